@@ -1,0 +1,196 @@
+//! `tfwarden.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+use serde::Deserialize;
+
+use crate::pattern::glob_matches;
+use crate::report::Severity;
+use crate::{RedactionSettings, StackName, Text, json, rules, text};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Enforcement {
+    #[default]
+    Gate,
+    Comment,
+}
+
+/// A team's settings. The default is what a repository without the file gets.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    enforcement: Enforcement,
+    stacks: Vec<StackSettings>,
+    rules: BTreeMap<RuleId, Level>,
+    approvers: Option<Vec<String>>,
+    pub(crate) block_unchecked: bool,
+    pub(crate) stateful_types: Vec<String>,
+    pub(crate) protected: Protected,
+    pub(crate) waivers: Vec<Waiver>,
+    pub(crate) model: ModelSettings,
+    pub(crate) redaction: Arc<RedactionSettings>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(Text);
+
+impl From<ConfigError> for Text {
+    fn from(error: ConfigError) -> Self {
+        error.0
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StackSettings {
+    name: String,
+    enforcement: Enforcement,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Protected {
+    pub(crate) addresses: Vec<String>,
+    pub(crate) tags: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ModelSettings {
+    /// The model's findings never block.
+    pub(crate) advisory: bool,
+    /// A model review that did not run is an error.
+    pub(crate) required: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    High,
+    Medium,
+    Low,
+    Off,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct RuleId(pub(crate) String);
+
+impl TryFrom<String> for RuleId {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        match rules::find(&id) {
+            Some(_) => Ok(Self(id)),
+            None => Err(format!("unknown rule `{id}`; `tfwarden explain` lists the rules")),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Waiver {
+    pub(crate) rule: RuleId,
+    stack: String,
+    pub(crate) address: String,
+    pub(crate) reason: Reason,
+    pub(crate) expires: Option<Expiry>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Reason(pub(crate) String);
+
+impl TryFrom<String> for Reason {
+    type Error = &'static str;
+
+    fn try_from(reason: String) -> Result<Self, Self::Error> {
+        if reason.trim().is_empty() { Err("a waiver needs a reason") } else { Ok(Self(reason)) }
+    }
+}
+
+/// The last day on which a waiver holds, in UTC.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct Expiry(pub(crate) NaiveDate);
+
+impl TryFrom<toml::Value> for Expiry {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let written = value.as_datetime().map(ToString::to_string).or_else(|| value.as_str().map(str::to_owned));
+        written.and_then(|date| date.parse().ok()).map(Self).ok_or("`expires` is a date, such as 2027-03-31")
+    }
+}
+
+impl Waiver {
+    pub(crate) fn is_for(&self, stack: &StackName) -> bool {
+        stack_matches(&self.stack, stack)
+    }
+
+    pub(crate) fn has_expired(&self, today: NaiveDate) -> bool {
+        self.expires.is_some_and(|last_day| last_day.0 < today)
+    }
+}
+
+fn stack_matches(glob: &str, stack: &StackName) -> bool {
+    glob_matches(&glob.to_lowercase(), &stack.as_str().to_lowercase())
+}
+
+impl Config {
+    pub fn parse(bytes: &[u8]) -> Result<Self, ConfigError> {
+        let source = json::decode(bytes).ok_or_else(|| ConfigError(text!("tfwarden.toml is not UTF-8 text; save it as UTF-8")))?;
+        toml::from_str(&source).map_err(|error| {
+            let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
+            let message = Text::from_prose(error.message()).capped(400);
+            ConfigError(text!("tfwarden.toml, line {}: {}", before.matches('\n').count() + 1, message))
+        })
+    }
+
+    /// Whether this person's approvals may count, given that they have write access.
+    pub fn may_approve(&self, login: &str) -> bool {
+        self.approvers.as_ref().is_none_or(|approvers| approvers.iter().any(|name| name.trim_start_matches('@').eq_ignore_ascii_case(login)))
+    }
+
+    /// The first entry that matches the stack wins.
+    pub(crate) fn enforcement(&self, stack: &StackName) -> Enforcement {
+        self.stacks.iter().find(|entry| stack_matches(&entry.name, stack)).map_or(self.enforcement, |entry| entry.enforcement)
+    }
+
+    /// `None` when the rule is off.
+    pub(crate) fn severity(&self, rule: &str, found: Severity) -> Option<Severity> {
+        match self.rules.iter().find(|(id, _)| id.0 == rule).map(|(_, level)| level) {
+            None => Some(found),
+            Some(Level::High) => Some(Severity::High),
+            Some(Level::Medium) => Some(Severity::Medium),
+            Some(Level::Low) => Some(Severity::Low),
+            Some(Level::Off) => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_mistake_is_named_with_its_line() {
+        let waiver = "[[waivers]]\nrule = 'stateful-destroy'\nstack = '*'\naddress = '*'\n";
+        for (source, expected) in [
+            ("\nenforcment = 'gate'", "line 2: unknown field `enforcment`"),
+            ("[rules]\n\nstateful-destory = 'off'", "line 3: unknown rule `stateful-destory`"),
+            ("[rules]\nstateful-destroy = 'severe'", "line 2: unknown variant `severe`"),
+            (waiver, "missing field `reason`"),
+            (&format!("{waiver}reason = ' '"), "line 5: a waiver needs a reason"),
+            (&format!("{waiver}reason = 'x'\nexpires = 'soon'"), "line 6: `expires` is a date"),
+            ("[redaction]\nshow = ['key_name']", "ATTRIBUTE=SHAPE"),
+        ] {
+            let error = Config::parse(source.as_bytes()).unwrap_err().to_string();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

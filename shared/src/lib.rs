@@ -1,0 +1,29 @@
+//! The pure core of tfwarden: it reads Terraform state and plans, redacts them, and judges changes.
+//!
+//! Nothing here touches the network, files, the clock or the environment. Raw values stay inside this crate;
+//! what leaves it is [`Text`] or [`Redacted`].
+
+mod address;
+mod config;
+mod json;
+mod network;
+mod pattern;
+mod plan;
+mod policy;
+mod raw;
+mod redact;
+pub mod report;
+pub mod review;
+mod rules;
+mod stack_name;
+pub mod state;
+#[cfg(test)]
+mod testing;
+mod upload;
+
+pub use address::{Address, AddressError};
+pub use config::{Config, ConfigError, Enforcement};
+pub use redact::{Redacted, RedactionSettings, Showable, Text};
+pub use rules::{explain_rule, list_rules, rule_reference};
+pub use stack_name::{StackName, StackNameError};
+pub use upload::{UploadKey, UploadKeyError};

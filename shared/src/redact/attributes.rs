@@ -1,0 +1,86 @@
+//! What an attribute's name, in snake case, says about its value.
+
+fn last_word(name: &str) -> &str {
+    name.rsplit('_').next().unwrap_or(name)
+}
+
+fn is_among(word: &str, words: &str) -> bool {
+    words.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// Carries whatever its author put there, so even a document inside it has no part that is known to be harmless.
+pub(super) fn is_payload(name: &str) -> bool {
+    const WORDS: &str = "value values content contents body data input inputs payload item result output outputs \
+        parameters params arguments args variables environment env headers header command commands cmd script scripts \
+        entrypoint point base64 plaintext blob rendered properties overrides triggers labels options assign";
+    is_among(last_word(name), WORDS)
+}
+
+/// Holds code, a query, a file or a URL whose path is its credential.
+pub(super) fn is_free_form(type_name: &str, name: &str) -> bool {
+    const WORDS: &str = "code template templates buildspec spec query sql statement statements string strings records \
+        png xml yaml json document definition configuration config text html settings attributes mapping webhook dsn \
+        license signature";
+    const ORDINARY: &str = "status_code http_code grpc_code error_code response_code country_code continent_code \
+        launch_template launch_configuration mount_point access_point container_properties task_definition";
+    let by_type = match name {
+        "endpoint" => type_name == "aws_sns_topic_subscription",
+        "url" | "payload_url" => type_name.contains("webhook") || type_name == "aws_kinesis_firehose_delivery_stream",
+        "invocation_endpoint" => true,
+        // These ids are made from the object's content.
+        "id" => is_among(type_name, "aws_dynamodb_table_item aws_lambda_invocation aws_iam_policy_document aws_kms_ciphertext"),
+        _ => false,
+    };
+    by_type || ((is_payload(name) || is_among(last_word(name), WORDS)) && !is_among(name, ORDINARY))
+}
+
+/// A block whose `value` or `values` route traffic or select things, and hold no secret.
+pub(super) fn has_plain_values(block: &str) -> bool {
+    is_among(block, "path_pattern host_header source_ip http_request_method filter dimension dimensions tag tags")
+}
+
+/// A map that labels a resource. Every other map is closed.
+pub(super) fn is_tags(name: &str) -> bool {
+    last_word(name) == "tags" || is_among(name, "tags_all tag dimensions timeouts")
+}
+
+/// Names the value beside it, in a name and value pair.
+pub(super) fn is_pair_label(name: &str) -> bool {
+    is_among(name, "name key parameter_key parameter_name header_name http_header_name variable")
+}
+
+pub(super) fn is_pair_value(name: &str) -> bool {
+    matches!(last_word(name), "value" | "values") || name == "value_from"
+}
+
+/// Identifies something, so random characters are expected.
+pub(super) fn is_identifier(name: &str) -> bool {
+    const WORDS: &str = "id ids arn arns name names identifier identifiers bucket role roles cluster family image \
+        fqdn domain address dns uuid group groups version revision table queue";
+    is_among(last_word(name), WORDS) || is_among(name, "image_uri repository_url queue_url value_from")
+}
+
+pub(super) fn is_prose(name: &str) -> bool {
+    is_among(last_word(name), "description desc comment comments note notes message messages reason subject title summary cause")
+}
+
+/// A part of a policy, a container definition, a state machine or an event pattern that gives it its structure.
+pub(super) fn is_structural(name: &str) -> bool {
+    const NAMES: &str = "version id sid effect action not_action resource not_resource principal not_principal aws service \
+        federated canonical_user name image family hostname user working_directory protocol app_protocol log_driver \
+        awslogs_group awslogs_stream_prefix container_name container_path source_volume source_container condition \
+        value_from add drop type start_at next default error_equals error variable input_path output_path result_path \
+        items_path query_language comment description cause source detail_type event_name event_source region \
+        tag_status count_type count_unit redrive_permission backoff_function title stat view metrics";
+    is_among(name, NAMES)
+}
+
+/// A policy condition that says who may call or how, as opposed to one that tests a shared secret.
+pub(super) fn is_descriptive_condition(key: &str) -> bool {
+    const KEYS: &str = "sub aud amr sourceaccount sourceowner principalaccount resourceaccount calleraccount \
+        principalorgpaths principaltype viaservice passedtoservice awsservicename prefix delimiter x-amz-acl tagkeys \
+        x-amz-server-side-encryption x-amz-server-side-encryption-aws-kms-key-id tlsversion functionurlauthtype \
+        multifactorauthage job_workflow_ref repository repository_id";
+    let name = key.rsplit(':').next().unwrap_or(key).to_ascii_lowercase();
+    key.contains(':') && is_among(&name, KEYS)
+}

@@ -1,0 +1,181 @@
+//! Layer 7: other copies of what marks and the schema hide.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use serde_json::Value;
+
+use super::{Reading, identifiers, names, shapes, text, words};
+use crate::pattern::pattern;
+
+/// Shorter values occur by chance.
+const SHORTEST: usize = 8;
+/// How many encodings deep a copy is looked for.
+const DEEPEST: usize = 2;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent).with_decode_allow_trailing_bits(true),
+);
+
+/// Hidden values, as they are collected.
+#[derive(Default)]
+pub(crate) struct Secrets {
+    /// Hunted everywhere.
+    certain: Vec<String>,
+    /// May well be names, like a random suffix or the user name beside a password. Not hunted inside identifiers.
+    possible: Vec<String>,
+}
+
+impl Secrets {
+    pub(crate) fn extend(&mut self, other: Self) {
+        self.certain.extend(other.certain);
+        self.possible.extend(other.possible);
+    }
+
+    pub(super) fn add(&mut self, value: &Value) {
+        self.add_value(value, true, 0);
+    }
+
+    pub(super) fn weaken(&mut self) {
+        self.possible.append(&mut self.certain);
+    }
+
+    fn add_value(&mut self, value: &Value, certain: bool, depth: usize) {
+        match value {
+            Value::String(text) => self.add_text(text, certain, depth),
+            Value::Number(number) => self.push(&number.to_string(), false),
+            Value::Array(items) => items.iter().for_each(|item| self.add_value(item, certain, depth)),
+            Value::Object(entries) => {
+                for (key, inner) in entries {
+                    self.add_value(inner, names::suggests_secret(&names::snake_case(key)), depth);
+                }
+            }
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+
+    /// A secret is often copied in part: one field of a document, one line of a file, the password of a URL.
+    fn add_text(&mut self, text: &str, certain: bool, depth: usize) {
+        if depth < DEEPEST
+            && let Some(document) = super::walk::parse_document(text)
+        {
+            return self.add_value(&document, false, depth + 1);
+        }
+        let text = text.trim();
+        self.push(text, certain);
+        if text.contains('\n') {
+            text.lines().filter(|line| !line.starts_with("-----")).for_each(|line| self.add_text(line, false, DEEPEST));
+        } else if let Some(password) = shapes::url_password(text) {
+            self.push(password, true);
+        } else if let Some((_, value)) = text.split_once('=').or_else(|| text.split_once(": ")) {
+            self.push(value.trim_matches([' ', '"', '\'']), false);
+        }
+    }
+
+    fn push(&mut self, secret: &str, certain: bool) {
+        if secret.len() < SHORTEST || identifiers::is_harmless(secret) || secret.eq_ignore_ascii_case("password") {
+            return;
+        }
+        let is_certain = certain || (words::looks_random(secret) && !identifiers::is_uuid(secret));
+        let list = if is_certain { &mut self.certain } else { &mut self.possible };
+        if secret.contains(['"', '\\', '<', '>', '&']) {
+            // As Terraform's `jsonencode` writes it.
+            let escaped = secret.replace('\\', r"\\").replace('"', r#"\""#);
+            list.push(escaped.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026"));
+            list.push(escaped);
+        }
+        list.push(text::printable(secret).into_owned());
+    }
+
+    pub(super) fn into_copies(self) -> Copies {
+        Copies { certain: Needles::new(self.certain), possible: Needles::new(self.possible) }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Copies {
+    certain: Needles,
+    possible: Needles,
+}
+
+impl Copies {
+    /// The parts of `text` that repeat a secret.
+    pub(super) fn spans(&self, text: &str, reading: Reading) -> Vec<Range<usize>> {
+        let mut spans = self.certain.spans(text.as_bytes(), DEEPEST);
+        let mut possible = if reading == Reading::Identifier { Vec::new() } else { self.possible.spans(text.as_bytes(), DEEPEST) };
+        if !possible.is_empty() {
+            let is_identifier = |word: &Range<usize>| identifiers::is_identifier(&text[word.clone()]);
+            let identifiers: Vec<_> = shapes::word_spans(text).filter(is_identifier).collect();
+            possible.retain(|span| !(shapes::covers(&identifiers, span.start) && shapes::covers(&identifiers, span.end - 1)));
+            spans.extend(possible);
+        }
+        spans
+    }
+}
+
+/// A sorted list. A state can hold thousands of keys while a reply shows a few short strings, so an automaton
+/// would take far longer to build than it could save.
+#[derive(Default)]
+struct Needles(Vec<String>);
+
+impl Needles {
+    fn new(mut needles: Vec<String>) -> Self {
+        needles.retain(|needle| needle.len() >= SHORTEST);
+        needles.sort_unstable();
+        needles.dedup();
+        Self(needles)
+    }
+
+    /// The length of the longest needle that `haystack` starts with.
+    fn longest_at(&self, mut haystack: &[u8]) -> Option<usize> {
+        while haystack.len() >= SHORTEST {
+            let before = self.0.partition_point(|needle| needle.as_bytes() <= haystack);
+            let nearest = self.0.get(before.checked_sub(1)?)?.as_bytes();
+            let common = nearest.iter().zip(haystack).take_while(|(a, b)| a == b).count();
+            if common == nearest.len() {
+                return Some(common);
+            }
+            haystack = &haystack[..common];
+        }
+        None
+    }
+
+    fn spans(&self, haystack: &[u8], depth: usize) -> Vec<Range<usize>> {
+        if self.0.is_empty() || haystack.len() < SHORTEST {
+            return Vec::new();
+        }
+        let starts = 0..=haystack.len() - SHORTEST;
+        let mut spans: Vec<_> = starts.filter_map(|start| Some(start..start + self.longest_at(&haystack[start..])?)).collect();
+        if depth > 0 {
+            let holds_copy = |decoded: Vec<u8>| !self.spans(&decoded, depth - 1).is_empty();
+            let escaped = pattern!(r"[^\s%+]*[%+]\S*").byte_spans(haystack).into_iter();
+            spans.extend(escaped.filter(|run| url_decodings(&haystack[run.clone()]).any(holds_copy)));
+            let packed = pattern!(r"[A-Za-z0-9+/_-]{11,}").byte_spans(haystack).into_iter();
+            spans.extend(packed.filter(|run| binary_decodings(&haystack[run.clone()]).any(holds_copy)));
+        }
+        spans
+    }
+}
+
+fn url_decodings(run: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let as_form = run.iter().map(|byte| if *byte == b'+' { b' ' } else { *byte }).collect();
+    let decoded = [run.to_vec(), as_form].map(|encoded| percent_encoding::percent_decode(&encoded).collect::<Vec<u8>>());
+    decoded.into_iter().filter(move |decoded| decoded != run)
+}
+
+/// The run read as hex, and as base64 from each alignment, since other text may touch it.
+fn binary_decodings(run: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let to_standard = |byte: &u8| match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => *other,
+    };
+    let standard: Vec<u8> = run.iter().map(to_standard).collect();
+    let aligned = (0..4).filter_map(move |skipped| {
+        let rest = &standard[skipped..];
+        BASE64.decode(&rest[..rest.len() - usize::from(rest.len() % 4 == 1)]).ok()
+    });
+    aligned.chain(hex::decode(run).ok())
+}

@@ -1,0 +1,90 @@
+//! Values that are recognisably harmless. These lists say what may pass, so a gap in them hides too much.
+
+use std::net::IpAddr;
+
+use super::words;
+use crate::pattern::pattern;
+
+/// Names something in a cloud: an ARN, a prefixed id, a region, an address, a host or an image.
+pub(crate) fn is_identifier(text: &str) -> bool {
+    text.len() <= 2048 && (is_arn(text) || is_prefixed_id(text) || is_ip(text) || is_host(text) || is_cloud_path(text))
+}
+
+/// Whether a value in a closed container may be shown.
+pub(super) fn is_harmless(text: &str) -> bool {
+    let is_one = |word: &str| is_identifier(word) || is_common(word) || is_time(word) || is_email(word);
+    // A list, as in an MX record or a list of brokers, needs one true identifier: "test 1234 local" is a passphrase.
+    let parts = || text.split([',', ' ']).filter(|part| !part.is_empty());
+    is_one(text) || (parts().all(is_one) && parts().any(is_identifier))
+}
+
+pub(super) fn is_arn(text: &str) -> bool {
+    text.starts_with("arn:") && pattern!(r"^arn:(aws[a-z-]*|\*):[a-z0-9*-]+:[a-z0-9*-]*:[a-z0-9*]*:[\w/:.*+@!${}-]+$").is_match(text)
+}
+
+fn is_prefixed_id(text: &str) -> bool {
+    let id = pattern!(
+        r"(?x)^(
+            [a-z]{1,12}(-[a-z]{2,12}){0,2}-[0-9a-f]{17}
+          | (acl|ami|dopt|eigw|eipalloc|eipassoc|eni|fs|fsap|fsmt|i|igw|lt|nat|pcx|pl|rtb|rtbassoc|sg|sgr|snap|subnet
+             |tgw|vgw|cgw|vol|vpc|vpce|vpn)-[0-9a-f]{8,32}
+          | (db|cluster)-[A-Z0-9]{26} | o-[a-z0-9]{10,32} | ou-[a-z0-9]{4,32}-[a-z0-9]{8,32}
+          | (af|ap|ca|cn|eu|il|me|mx|sa|us)(-gov)?-(north|south|east|west|central){1,2}-\d([a-f]|_[A-Za-z0-9]{9,32})?
+        )$"
+    );
+    text.contains('-') && id.is_match(text)
+}
+
+pub(super) fn is_ip(text: &str) -> bool {
+    text.parse::<IpAddr>().is_ok() || text.parse::<ipnet::IpNet>().is_ok() || text.parse::<std::net::SocketAddr>().is_ok()
+}
+
+/// A host name under a well-known suffix, so that `correct.horse.battery` is none.
+pub(super) fn is_host(text: &str) -> bool {
+    let host = pattern!(
+        r"(?x)^(\*\.)?([a-z0-9_][a-z0-9_-]*\.)+
+          (com|net|org|io|dev|app|cloud|aws|co|ai|edu|gov|info|biz|eu|uk|de|fr|nl|ch|se|no|dk|fi|es|it|pl|ca|us|au|nz|jp|in|br|cn
+           |internal|local|localdomain|lan|corp|svc|consul|example|test|invalid|arpa)\.?(:\d{1,5})?$"
+    );
+    // AWS makes up random labels. In another's domain, a random label may be a token.
+    let is_aws = || pattern!(r"\.(amazonaws\.com(\.cn)?|cloudfront\.net|aws|awsapprunner\.com|amazoncognito\.com)\.?(:\d+)?$").is_match(text);
+    text.contains('.') && host.is_match(text) && (is_aws() || !words::has_random_word(text))
+}
+
+/// An image, a queue's URL, a KMS alias, or an Azure or Google Cloud resource path.
+fn is_cloud_path(text: &str) -> bool {
+    let path = pattern!(
+        r"(?x)^(
+            (\d{12}\.dkr\.ecr\.[a-z0-9-]+\.amazonaws\.com|public\.ecr\.aws|(docker|ghcr|gcr|quay|registry\.k8s)\.io)
+              /[a-z0-9._/-]+(:[\w.-]+)?(@sha256:[0-9a-f]{64})?
+          | https://(sqs\.[a-z0-9-]+|queue)\.amazonaws\.com/\d{12}/[\w.-]+
+          | alias/[\w/-]+
+          | /subscriptions/[0-9a-f-]{36}(/[\w.()-]+)*
+          | projects/[a-z][a-z0-9-]+(/[\w.@-]+){2,}
+        )$"
+    );
+    text.contains('/') && path.is_match(text)
+}
+
+pub(super) fn is_uuid(text: &str) -> bool {
+    text.len() == 36 && pattern!("^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$").is_match(text)
+}
+
+pub(super) fn is_time(text: &str) -> bool {
+    pattern!(r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$").is_match(text)
+}
+
+fn is_email(text: &str) -> bool {
+    text.split_once('@').is_some_and(|(user, host)| pattern!("^[a-z][a-z.+_-]{0,30}$").is_match(user) && is_host(host))
+}
+
+/// A small number, or a word that settings are full of.
+pub(super) fn is_common(text: &str) -> bool {
+    const WORDS: &str = "true false yes no on off none null enabled disabled default auto required optional \
+        prod production staging stage dev development test testing qa uat sandbox local localhost \
+        trace debug info warn warning error fatal json text tcp udp http https grpc get post put patch delete head \
+        postgres postgresql mysql mariadb redis string number plaintext parameter_store secrets_manager \
+        application/json text/plain text/html utf-8 utc cmd cmd-shell sh bash /bin/sh /bin/bash -c *";
+    pattern!(r"^(-?\d{1,5}|v?\d{1,3}(\.\d{1,3}){1,2})$").is_match(text)
+        || WORDS.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case(text))
+}

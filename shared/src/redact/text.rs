@@ -1,0 +1,149 @@
+//! Text that is safe to show.
+
+use std::borrow::{Borrow, Cow};
+use std::fmt;
+
+use chrono::{DateTime, NaiveDate, SecondsFormat, Utc};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{Reading, Redactor};
+use crate::StackName;
+
+/// One line of text that the redactor has passed, or that [`text!`](crate::text) built from safe parts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema)]
+#[schemars(inline, description = "")]
+pub struct Text(pub(super) String);
+
+impl Text {
+    /// Admits free text from outside, such as a comment, with every shape of secret removed.
+    pub fn from_prose(text: &str) -> Self {
+        Redactor::default().prose(text)
+    }
+
+    /// Admits an id, a name or text that was redacted before. Random-looking words stay.
+    pub fn from_identifier(text: &str) -> Self {
+        Self(Redactor::default().string(text, Reading::Identifier))
+    }
+
+    /// What [`text!`](crate::text) expands to. Unlike `format!`, it cannot capture a raw variable.
+    #[doc(hidden)]
+    pub fn compose(template: &'static str, parts: &[&dyn Showable]) -> Self {
+        debug_assert_eq!(template.matches("{}").count(), parts.len(), "{template}");
+        let mut parts = parts.iter();
+        let mut composed = String::new();
+        for literal in template.split("{}") {
+            composed.push_str(literal);
+            composed.extend(parts.next().map(|part| part.shown()));
+        }
+        Self(composed)
+    }
+
+    /// Joins the first few items with commas, and counts the rest.
+    pub fn list<T: Showable>(items: impl IntoIterator<Item = T>, most: usize) -> Self {
+        let mut items = items.into_iter();
+        let shown = items.by_ref().take(most).map(|item| item.shown()).collect::<Vec<_>>().join(", ");
+        match items.count() {
+            0 => Self(shown),
+            more => Self(format!("{shown} and {more} more")),
+        }
+    }
+
+    /// "1 stack", "2 stacks".
+    pub fn count(count: usize, noun: &'static str) -> Self {
+        Self(format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+    }
+
+    /// Keeps the first `most` characters, and says how many went.
+    #[must_use]
+    pub fn capped(self, most: usize) -> Self {
+        match self.0.char_indices().nth(most) {
+            Some((end, _)) => Self(format!("{}[cut: {} more characters]", &self.0[..end], self.0[end..].chars().count())),
+            None => self,
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Builds a [`Text`] from a literal and [`Showable`] parts, one for each `{}`.
+#[macro_export]
+macro_rules! text {
+    ($template:literal $(, $part:expr)* $(,)?) => {
+        $crate::Text::compose($template, &[$(&$part),*])
+    };
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// What may go into a [`Text`] as it is: literals, counts, times, stack names and other `Text`.
+pub trait Showable: sealed::Sealed {
+    #[doc(hidden)]
+    fn shown(&self) -> String;
+}
+
+macro_rules! showable {
+    ($($kind:ty),*) => {$(
+        impl sealed::Sealed for $kind {}
+        impl Showable for $kind {
+            fn shown(&self) -> String {
+                self.to_string()
+            }
+        }
+    )*};
+}
+showable!(Text, &'static str, StackName, NaiveDate, u16, u32, u64, usize);
+
+impl sealed::Sealed for DateTime<Utc> {}
+impl Showable for DateTime<Utc> {
+    fn shown(&self) -> String {
+        self.to_rfc3339_opts(SecondsFormat::Secs, true)
+    }
+}
+
+impl<T: Showable> sealed::Sealed for &T {}
+impl<T: Showable> Showable for &T {
+    fn shown(&self) -> String {
+        T::shown(self)
+    }
+}
+
+impl Borrow<str> for Text {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+/// Text that is read back, from a verdict or the state endpoint, is redacted again.
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(|text| Self::from_identifier(&text))
+    }
+}
+
+/// Control, bidirectional, zero-width and tag characters, which can hide text from a person but not from a model.
+pub(crate) fn is_invisible(character: char) -> bool {
+    character.is_control()
+        || matches!(character,
+            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
+            | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{fe00}'..='\u{fe0e}' | '\u{feff}'
+            | '\u{ffa0}' | '\u{fff9}'..='\u{fffb}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+}
+
+/// Turns line breaks and tabs into spaces, and drops all other invisible characters.
+pub(super) fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_invisible) {
+        return Cow::Borrowed(text);
+    }
+    let spaced = text.chars().map(|character| if matches!(character, '\n' | '\t') { ' ' } else { character });
+    spaced.filter(|character| !is_invisible(*character)).collect()
+}

@@ -1,0 +1,187 @@
+//! The report for a pull request or a job summary.
+
+use std::cmp::Reverse;
+
+use super::{Finding, Report, Severity, Source, StackReport, Verdict};
+use crate::Text;
+use crate::pattern::pattern;
+
+/// Starts the one comment that tfwarden keeps on a pull request.
+pub const COMMENT_MARKER: &str = "<!-- tfwarden -->";
+/// GitHub refuses 65,536 characters. The rest is for the heading and the footer.
+const ITEM_BUDGET: usize = 63_500;
+const FOLD: [&str; 2] = ["<details><summary>All changes</summary>\n\n", "\n</details>\n\n"];
+
+/// The order in which items are kept when they do not all fit.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Priority {
+    BadStack,
+    Blocker,
+    GoodStack,
+    Warning,
+    Context,
+    /// Shown inside the fold.
+    Change,
+}
+
+struct Item {
+    stack: usize,
+    priority: Priority,
+    markdown: String,
+}
+
+impl Report {
+    /// At most 65,000 bytes. What does not fit is dropped whole, least important first, and counted.
+    pub fn to_markdown(&self) -> String {
+        let mut stacks: Vec<&StackReport> = self.stacks.iter().collect();
+        stacks.sort_by_key(|stack| {
+            let worst = stack.findings.iter().map(|finding| finding.severity).max();
+            (Reverse((stack.verdict, stack.would_block, worst, !stack.not_checked.is_empty())), &stack.stack)
+        });
+        let items: Vec<Item> = stacks.iter().enumerate().flat_map(|(n, stack)| items(n, stack, stacks.len() > 1)).collect();
+        let kept = fit(&items);
+
+        let subject = match stacks[..] {
+            [only] => code(only.stack.as_str()),
+            _ => format!("{} stacks", stacks.len()),
+        };
+        let mut page = format!("{COMMENT_MARKER}\n### tfwarden on {subject}: {}\n\n", self.headline());
+        for group in kept.chunk_by(|a, b| a.stack == b.stack && (a.priority == Priority::Change) == (b.priority == Priority::Change)) {
+            let [open, close] = if group[0].priority == Priority::Change { FOLD } else { ["", ""] };
+            page.extend([open].into_iter().chain(group.iter().map(|item| item.markdown.as_str())).chain([close]));
+        }
+        if kept.len() < items.len() {
+            let blockers = |items: &mut dyn Iterator<Item = &Item>| items.filter(|item| item.priority == Priority::Blocker).count();
+            let (all, high) = (items.len() - kept.len(), blockers(&mut items.iter()) - blockers(&mut kept.iter().copied()));
+            page += &format!("**{all} more items did not fit, {high} of them blocking.** The JSON report has them all.\n\n");
+        }
+        if let Some(upload) = &self.upload {
+            if stacks.iter().any(|stack| stack.verdict == Verdict::Blocked && stack.findings.iter().any(Finding::blocks)) {
+                page += "If this is intended, ask someone with write access who did not write the change to comment \
+                    `/tfwarden approve FINGERPRINT... REASON`, then re-run the job.\n\n";
+            }
+            page += &format!("Commit {}\n", code(&upload.head_sha.as_str().chars().take(7).collect::<String>()));
+        }
+        page.trim_end().to_owned() + "\n"
+    }
+}
+
+fn fit(items: &[Item]) -> Vec<&Item> {
+    let mut order: Vec<usize> = (0..items.len()).collect();
+    order.sort_by_key(|n| items[*n].priority);
+    let mut used = 0;
+    let mut folded = std::collections::HashSet::new();
+    // Stopping at the first item that does not fit means that none is shown without its stack's heading.
+    let fits = |n: &usize| {
+        let item = &items[*n];
+        let opens_fold = item.priority == Priority::Change && folded.insert(item.stack);
+        used += item.markdown.len() + if opens_fold { FOLD.concat().len() } else { 0 };
+        used <= ITEM_BUDGET
+    };
+    let mut kept: Vec<usize> = order.into_iter().take_while(fits).collect();
+    kept.sort_unstable();
+    kept.into_iter().map(|n| &items[n]).collect()
+}
+
+fn items(position: usize, stack: &StackReport, has_heading: bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    let mut add = |priority, markdown: String| items.push(Item { stack: position, priority, markdown });
+    let heading = if has_heading { format!("#### {}: {}\n\n", code(stack.stack.as_str()), stack.headline()) } else { String::new() };
+    let summary = stack.error.as_ref().map_or_else(|| stack.tally().to_string(), |error| prose(&error.message));
+    let is_bad = stack.verdict != Verdict::Pass || stack.findings.iter().any(Finding::blocks);
+    add(if is_bad { Priority::BadStack } else { Priority::GoodStack }, format!("{heading}{summary}\n\n"));
+    for found in stack.shown_findings() {
+        let priority = match found.severity {
+            _ if found.blocks() => Priority::Blocker,
+            Severity::High | Severity::Medium => Priority::Warning,
+            Severity::Low => Priority::Context,
+        };
+        add(priority, finding(found));
+    }
+    for item in &stack.not_checked {
+        add(Priority::Warning, format!("**Not checked:** {} ({}): {}\n\n", address(&item.address), prose(&item.rule), prose(&item.reason)));
+    }
+    for item in &stack.waived {
+        let (what, rule) = (address(&item.finding.address), prose(&item.finding.rule));
+        add(Priority::Warning, format!("**Set aside:** {what} ({rule}), {}: {}\n\n", prose(&item.grounds()), prose(&item.reason)));
+    }
+    stack.model_line().into_iter().for_each(|line| add(Priority::Warning, format!("Review: {}\n\n", prose(&line))));
+    stack.notes.iter().for_each(|note| add(Priority::Context, format!("Note: {}\n\n", prose(note))));
+    let mut changes: Vec<_> = stack.changes.iter().collect();
+    changes.sort_by_key(|change| change.action);
+    for change in changes {
+        let remarks = change.remarks().map(|text| format!(" ({})", prose(&text))).unwrap_or_default();
+        add(Priority::Change, format!("- {} {}{remarks}\n", change.action.name(), address(&change.address)));
+    }
+    stack.drift.iter().for_each(|drifted| add(Priority::Change, format!("- changed outside Terraform: {}\n", address(drifted))));
+    items
+}
+
+fn finding(finding: &Finding) -> String {
+    let (severity, what, note) = (finding.severity.title(), address(&finding.address), prose(&finding.note));
+    let fingerprint = if finding.blocks() { format!(", fingerprint {}", code(finding.fingerprint.as_str())) } else { String::new() };
+    let mut markdown = match finding.source {
+        Source::Rule => format!("**{severity}: {what} {note}** ({}{fingerprint})\n", prose(&finding.rule)),
+        Source::Model if finding.advisory => format!("**{severity}: {what}** (written by the model, advisory)\n- Note: {note}\n"),
+        Source::Model => format!("**{severity}: {what}** (written by the model{fingerprint})\n- Note: {note}\n"),
+    };
+    for (label, text) in finding.details() {
+        markdown += &format!("- {}{}: {}\n", label[..1].to_uppercase(), &label[1..], prose(text));
+    }
+    if let Some(lines) = finding.moved_block() {
+        // No line starts with a backtick, so nothing inside can close the fence.
+        markdown += &format!("\n```hcl\n{}\n```\n", defuse(&lines.join("\n")));
+    }
+    markdown + "\n"
+}
+
+/// Inside code this would be harmless, but scripts look for markers in the raw text.
+fn defuse(text: &str) -> String {
+    text.replace("<!--", "<! --")
+}
+
+fn address(address: &Text) -> String {
+    code(address.clone().capped(1000).as_str())
+}
+
+/// A code span, in which GitHub makes no mention, link, image or markup.
+fn code(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    format!("{fence}{pad}{}{pad}{fence}", defuse(text))
+}
+
+/// Plain words stay as they are, and every other word becomes code. Backslashes would not do: GitHub finds mentions
+/// and links after it has removed them.
+fn prose(text: &Text) -> String {
+    let plain = pattern!(r"^\(?([A-Za-z]+([-'][A-Za-z]+)*|\d{1,5}(-\d{1,5})?|->)?\)?[,.;:]?$");
+    let text = text.clone().capped(1500);
+    // What our own messages put in backticks stays together as one span.
+    let quoted = text.as_str().split('`').enumerate().flat_map(|(n, part)| {
+        let words: Vec<&str> = if n % 2 == 1 { vec![part.trim()] } else { part.split(' ').collect() };
+        words.into_iter().filter(|word| !word.is_empty()).map(move |word| (word, n % 2 == 1))
+    });
+    let words = quoted.map(|(word, is_quoted)| {
+        let body = word.trim_end_matches([',', '.', ';', ':']);
+        match body {
+            _ if is_quoted || (body.is_empty() && word.len() > 1) => code(word),
+            _ if plain.is_match(word) => word.replace("->", "→"),
+            _ => code(body) + &word[body.len()..],
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hostile_text_ends_up_in_code_spans() {
+        let hostile = Text::from_identifier("cc @team #12 GH-7 www.a.io ![i](http://a.io/p) a|b <!-- tfwarden --> <img> **b** `` ` :+1:");
+        let outside_code: String = prose(&hostile).split('`').step_by(2).collect();
+        assert_eq!(outside_code.split_whitespace().collect::<Vec<_>>(), ["cc", "tfwarden"]);
+        assert!(!prose(&hostile).contains("<!--"));
+        assert_eq!(code("a``b"), "``` a``b ```");
+    }
+}

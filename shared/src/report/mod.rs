@@ -1,0 +1,273 @@
+//! The report of a review. Its JSON form is the verdict file, so fields may be added but never changed.
+
+mod markdown;
+mod sarif;
+mod terminal;
+mod wording;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::markdown::COMMENT_MARKER;
+use crate::{StackName, Text, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub schema_version: u32,
+    pub verdict: Verdict,
+    /// Comment mode turned a block into a pass.
+    #[serde(default)]
+    pub would_block: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upload: Option<Upload>,
+    pub stacks: Vec<StackReport>,
+}
+
+/// In rising order: across stacks, the greatest stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Blocked,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Low,
+    Medium,
+    High,
+}
+
+/// Which upload a verdict is for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Upload {
+    pub repository: Text,
+    pub pr: u64,
+    pub head_sha: Text,
+    pub version_id: Option<Text>,
+    pub etag: Option<Text>,
+    /// S3's order of events for one key.
+    pub sequencer: Option<Text>,
+    /// The version ids of earlier uploads to the same key, newest first.
+    pub supersedes: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StackReport {
+    pub stack: Text,
+    pub verdict: Verdict,
+    #[serde(default)]
+    pub would_block: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Failure>,
+    #[serde(default)]
+    pub(crate) changes: Vec<Change>,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub(crate) waived: Vec<Waived>,
+    #[serde(default)]
+    pub(crate) not_checked: Vec<NotChecked>,
+    #[serde(default)]
+    pub model: ModelReport,
+    /// Resources that changed outside Terraform.
+    #[serde(default)]
+    pub(crate) drift: Vec<Text>,
+    #[serde(default)]
+    pub(crate) deferred: Vec<Text>,
+    #[serde(default)]
+    pub(crate) action_invocations: Vec<Text>,
+    #[serde(default)]
+    pub(crate) notes: Vec<Text>,
+    /// Where SARIF points, since a plan has no source lines.
+    #[serde(skip)]
+    pub plan_file: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    pub code: Text,
+    pub message: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Change {
+    pub(crate) address: Text,
+    pub(crate) action: Action,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) moved_from: Option<Text>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) imported: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) deposed: bool,
+    /// With `forget`: a new object takes the forgotten one's address.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) recreated: bool,
+}
+
+/// Riskiest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Action {
+    Delete,
+    Replace,
+    Forget,
+    Update,
+    Create,
+    Move,
+    Import,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub address: Text,
+    pub rule: Text,
+    pub severity: Severity,
+    pub(crate) source: Source,
+    pub(crate) note: Text,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cause: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) risk: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fix: Option<Text>,
+    /// The `to` of a `moved` block that would avoid the delete.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) moved_to: Option<Text>,
+    pub(crate) fingerprint: Text,
+    /// A high finding that does not block, because the team made the model advisory.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) advisory: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Source {
+    Rule,
+    Model,
+}
+
+/// A finding that a waiver or an approval set aside.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Waived {
+    #[serde(flatten)]
+    pub(crate) finding: Finding,
+    pub(crate) reason: Text,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) approved_by: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) expires: Option<chrono::NaiveDate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NotChecked {
+    pub(crate) address: Text,
+    pub(crate) rule: Text,
+    pub(crate) reason: Text,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ModelReport {
+    pub status: ModelStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Text>,
+    /// Why the status is not `ok`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Text>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub reviewed: usize,
+    /// Changes that were over the budget, or whose request failed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub not_reviewed: usize,
+    /// Changes whose answer came from an earlier run, at no cost.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cached: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub input_tokens: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub output_tokens: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ModelStatus {
+    #[default]
+    Off,
+    Skipped,
+    Ok,
+    Partial,
+    Failed,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Report {
+    pub fn new(stacks: Vec<StackReport>) -> Self {
+        let verdict = stacks.iter().map(|stack| stack.verdict).max().unwrap_or(Verdict::Error);
+        Self { schema_version: 1, verdict, would_block: stacks.iter().any(|stack| stack.would_block), upload: None, stacks }
+    }
+
+    /// Reads a verdict file. Its text is redacted again on the way in.
+    pub fn from_json(bytes: &[u8]) -> Result<Self, Text> {
+        match serde_json::from_slice::<Self>(bytes) {
+            Ok(report) if report.schema_version == 1 => Ok(report),
+            Ok(_) => Err(text!("a newer tfwarden wrote the verdict file; upgrade this one")),
+            Err(error) => Err(text!("the verdict file cannot be read: {}", crate::json::describe(&error))),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+}
+
+impl StackReport {
+    pub(crate) fn new(stack: Text) -> Self {
+        Self {
+            stack,
+            verdict: Verdict::Pass,
+            would_block: false,
+            error: None,
+            changes: Vec::new(),
+            findings: Vec::new(),
+            waived: Vec::new(),
+            not_checked: Vec::new(),
+            model: ModelReport::default(),
+            drift: Vec::new(),
+            deferred: Vec::new(),
+            action_invocations: Vec::new(),
+            notes: Vec::new(),
+            plan_file: None,
+        }
+    }
+
+    /// A stack that could not be reviewed.
+    pub fn failed(stack: &StackName, code: &'static str, message: Text) -> Self {
+        let mut report = Self::new(text!("{}", stack));
+        report.fail(code, message);
+        report
+    }
+
+    pub(crate) fn fail(&mut self, code: &'static str, message: Text) {
+        self.verdict = Verdict::Error;
+        self.error = Some(Failure { code: text!("{}", code), message });
+    }
+}
+
+impl Finding {
+    pub fn blocks(&self) -> bool {
+        self.severity == Severity::High && !self.advisory
+    }
+}

@@ -1,0 +1,154 @@
+//! The words that every human-readable format shares.
+
+use std::collections::BTreeMap;
+
+use super::{Action, Change, Finding, ModelStatus, Report, Severity, StackReport, Verdict, Waived};
+use crate::rules::raised::UNKNOWN_VALUE;
+use crate::{Text, text};
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
+    }
+
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::Low => "Low",
+            Self::Medium => "Medium",
+            Self::High => "High",
+        }
+    }
+}
+
+impl Action {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::Forget => "forget",
+            Self::Update => "update",
+            Self::Create => "create",
+            Self::Move => "move",
+            Self::Import => "import",
+            Self::Other => "other",
+        }
+    }
+}
+
+impl Change {
+    pub(super) fn remarks(&self) -> Option<Text> {
+        let remarks = [
+            self.moved_from.as_ref().map(|from| text!("from {}", from)),
+            (self.imported && self.action != Action::Import).then(|| text!("imported")),
+            self.deposed.then(|| text!("a deposed object")),
+            self.recreated.then(|| text!("and create a new one")),
+        ];
+        remarks.iter().any(Option::is_some).then(|| Text::list(remarks.into_iter().flatten(), 4))
+    }
+}
+
+impl Finding {
+    pub(super) fn details(&self) -> impl Iterator<Item = (&'static str, &Text)> {
+        [("cause", &self.cause), ("risk", &self.risk), ("fix", &self.fix)].into_iter().filter_map(|(label, text)| Some((label, text.as_ref()?)))
+    }
+
+    pub(super) fn moved_block(&self) -> Option<[String; 4]> {
+        let to = self.moved_to.as_ref()?;
+        Some(["moved {".to_owned(), format!("  from = {}", self.address), format!("  to   = {to}"), "}".to_owned()])
+    }
+}
+
+impl Waived {
+    pub(super) fn grounds(&self) -> Text {
+        match (&self.approved_by, self.expires) {
+            (Some(approver), _) => text!("approved by {}", approver),
+            (None, Some(last_day)) => text!("waived until {}", last_day),
+            (None, None) => text!("waived"),
+        }
+    }
+}
+
+impl StackReport {
+    /// An unknown value reads as "not checked", so its finding is shown only when it blocks.
+    pub(super) fn shown_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.rule.as_str() != UNKNOWN_VALUE.id || finding.blocks())
+    }
+
+    /// "1 to replace, 2 to update".
+    pub(super) fn tally(&self) -> Text {
+        let mut counts: BTreeMap<Action, usize> = BTreeMap::new();
+        for change in &self.changes {
+            let also = [(change.moved_from.is_some(), Action::Move), (change.imported, Action::Import), (change.recreated, Action::Create)];
+            let also = also.into_iter().filter(|(applies, action)| *applies && *action != change.action).map(|(_, action)| action);
+            also.chain([change.action]).for_each(|action| *counts.entry(action).or_default() += 1);
+        }
+        let actions = counts.into_iter().map(|(action, count)| match action {
+            Action::Other => text!("{} with an unknown action", count),
+            _ => text!("{} to {}", count, action.name()),
+        });
+        let others = [
+            (self.changes.iter().filter(|change| change.deposed).count(), "deposed"),
+            (self.drift.len(), "drifted"),
+            (self.deferred.len(), "deferred"),
+            (self.action_invocations.len(), "to invoke"),
+        ];
+        let none = self.changes.is_empty().then(|| text!("no changes"));
+        Text::list(none.into_iter().chain(actions).chain(counted(others)), 20)
+    }
+
+    pub(super) fn model_line(&self) -> Option<Text> {
+        let model = &self.model;
+        let reason = model.reason.clone().unwrap_or_default();
+        let cost = || match (model.input_tokens, model.output_tokens) {
+            (0, 0) if model.cached > 0 => text!("answered from an earlier run, 0 tokens"),
+            (input, output) => text!("{} tokens in, {} out", input, output),
+        };
+        let name = model.name.clone().unwrap_or_default();
+        match model.status {
+            ModelStatus::Off => model.reason.as_ref().map(|reason| text!("Rules only: {}", reason)),
+            ModelStatus::Skipped => None,
+            ModelStatus::Ok => Some(text!("{} reviewed {} ({})", name, Text::count(model.reviewed, "change"), cost())),
+            ModelStatus::Partial => Some(text!("{} reviewed {} ({}), and not the other {}: {}", name, Text::count(model.reviewed, "change"), cost(), model.not_reviewed, reason)),
+            ModelStatus::Failed => Some(text!("Rules only, because the model review did not run: {}", reason)),
+        }
+    }
+
+    /// "blocked, 2 high, 1 not checked".
+    pub(super) fn headline(&self) -> Text {
+        headline(self.verdict, self.would_block, std::slice::from_ref(self))
+    }
+}
+
+impl Report {
+    /// The verdict and its counts on one line, such as "passed, 1 not checked".
+    pub fn headline(&self) -> Text {
+        headline(self.verdict, self.would_block, &self.stacks)
+    }
+}
+
+fn counted<const N: usize>(counts: [(usize, &'static str); N]) -> impl Iterator<Item = Text> {
+    counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, label)| text!("{} {}", count, label))
+}
+
+fn headline(verdict: Verdict, would_block: bool, stacks: &[StackReport]) -> Text {
+    let total = |count: &dyn Fn(&StackReport) -> usize| stacks.iter().map(count).sum::<usize>();
+    let with = |severity| total(&|stack| stack.shown_findings().filter(|finding| finding.severity == severity).count());
+    let not_checked = (total(&|stack| stack.not_checked.len()), "not checked");
+    let found = [(with(Severity::High), "high"), (with(Severity::Medium), "medium"), (with(Severity::Low), "low")];
+    let set_aside = [
+        (total(&|stack| stack.waived.iter().filter(|waived| waived.approved_by.is_none()).count()), "waived"),
+        (total(&|stack| stack.waived.iter().filter(|waived| waived.approved_by.is_some()).count()), "approved"),
+    ];
+    let model_failed = stacks.iter().any(|stack| stack.model.status == ModelStatus::Failed).then(|| text!("the model review did not run"));
+    let (outcome, counts): (_, Vec<Text>) = match verdict {
+        Verdict::Error => ("could not review", counted(found).chain(counted([not_checked])).collect()),
+        Verdict::Blocked => ("blocked", counted(found).chain(counted([not_checked])).collect()),
+        Verdict::Pass if would_block => ("passed in comment mode, but would block", counted(found).chain(counted([not_checked])).collect()),
+        Verdict::Pass => ("passed", counted([not_checked]).chain(counted(found)).collect()),
+    };
+    Text::list([text!("{}", outcome)].into_iter().chain(counts).chain(counted(set_aside)).chain(model_failed), 20)
+}

@@ -1,0 +1,212 @@
+//! Where policies are written, and what their holders were allowed before the plan.
+
+use std::collections::HashMap;
+
+use crate::plan::{Change, Entry, Plan, PlanError, Verb};
+use crate::policy::{Grant, Policy, Scope};
+use crate::raw::Node;
+use crate::rules::unknown_until_apply;
+use crate::{Text, text};
+
+/// By attribute: the types whose policy says what a principal may do.
+pub(in crate::rules) const IDENTITY_POLICIES: [(&str, &str); 3] = [
+    ("policy", "aws_iam_policy aws_iam_role_policy aws_iam_user_policy aws_iam_group_policy aws_iot_policy"),
+    ("inline_policy.policy", "aws_iam_role"),
+    ("inline_policy", "aws_ssoadmin_permission_set_inline_policy"),
+];
+
+/// By attribute: the types whose policy says who may use a resource.
+pub(in crate::rules) const RESOURCE_POLICIES: [(&str, &str); 10] = [
+    ("assume_role_policy", "aws_iam_role"),
+    (
+        "policy",
+        "aws_acmpca_policy aws_api_gateway_domain_name aws_api_gateway_rest_api aws_api_gateway_rest_api_policy \
+        aws_backup_vault_policy aws_cloudwatch_event_bus_policy aws_codebuild_resource_policy aws_dynamodb_resource_policy \
+        aws_ecr_registry_policy aws_ecr_repository_policy aws_ecrpublic_repository_policy aws_efs_file_system_policy \
+        aws_glacier_vault_lock aws_glue_resource_policy aws_kinesis_resource_policy aws_kms_external_key aws_kms_key \
+        aws_kms_key_policy aws_kms_replica_external_key aws_kms_replica_key aws_media_store_container_policy \
+        aws_msk_cluster_policy aws_networkfirewall_resource_policy aws_oam_sink_policy aws_redshift_resource_policy \
+        aws_redshiftserverless_resource_policy aws_s3_access_point aws_s3_bucket aws_s3_bucket_policy \
+        aws_s3control_access_grants_instance_resource_policy aws_s3control_access_point_policy aws_s3control_bucket_policy \
+        aws_s3control_object_lambda_access_point_policy aws_s3files_file_system_policy aws_s3vectors_vector_bucket_policy \
+        aws_schemas_registry_policy aws_secretsmanager_secret aws_secretsmanager_secret_policy aws_ses_identity_policy \
+        aws_sesv2_email_identity_policy aws_sns_topic aws_sns_topic_policy aws_sqs_queue aws_sqs_queue_policy \
+        aws_vpclattice_auth_policy aws_vpclattice_resource_policy",
+    ),
+    (
+        "policy_document",
+        "aws_cloudwatch_log_resource_policy aws_codeartifact_domain_permissions_policy \
+        aws_codeartifact_repository_permissions_policy aws_prometheus_resource_policy aws_xray_resource_policy",
+    ),
+    ("access_policies", "aws_elasticsearch_domain aws_elasticsearch_domain_policy aws_opensearch_domain aws_opensearch_domain_policy"),
+    ("access_policy", "aws_cloudsearch_domain_service_access_policy aws_cloudwatch_log_destination_policy aws_glacier_vault"),
+    ("resource_policy", "aws_s3tables_table_bucket_policy aws_s3tables_table_policy aws_sagemaker_model_package_group_policy"),
+    ("delivery_destination_policy", "aws_cloudwatch_log_delivery_destination_policy"),
+    ("repository_policy", "aws_ecr_repository_creation_template"),
+    ("details.policy", "aws_s3control_multi_region_access_point_policy"),
+    ("s3_access_point.policy", "aws_fsx_s3_access_point_attachment"),
+];
+
+/// By attribute: the types that attach managed policies.
+pub(in crate::rules) const ATTACHMENTS: [(&str, &str); 4] = [
+    ("policy_arn", "aws_iam_role_policy_attachment aws_iam_user_policy_attachment aws_iam_group_policy_attachment aws_iam_policy_attachment"),
+    (
+        "policy_arns",
+        "aws_iam_role_policy_attachments_exclusive aws_iam_user_policy_attachments_exclusive aws_iam_group_policy_attachments_exclusive",
+    ),
+    ("managed_policy_arns", "aws_iam_role aws_ssoadmin_managed_policy_attachments_exclusive"),
+    ("managed_policy_arn", "aws_ssoadmin_managed_policy_attachment"),
+];
+
+type Table = [(&'static str, &'static str)];
+
+fn attribute(table: &Table, entry: &Entry<'_>) -> Option<&'static str> {
+    table.iter().find(|(_, types)| entry.is_any_of(types)).map(|(attribute, _)| *attribute)
+}
+
+/// The principals or resources to which a policy applies, so that a policy that moves between forms is not new.
+fn holders(entry: &Entry<'_>, side: Node<'_>) -> Vec<String> {
+    const PRINCIPALS: [(&str, &str); 4] =
+        [("role", "role role_name roles"), ("user", "user user_name users"), ("group", "group group_name groups"), ("set", "permission_set_arn")];
+    let named = |attributes: &'static str| attributes.split(' ').flat_map(move |attribute| side.get(attribute).strings());
+    let principals: Vec<_> = PRINCIPALS.iter().flat_map(|(kind, attributes)| named(attributes).map(move |name| format!("{kind} {name}"))).collect();
+    match entry.type_name() {
+        _ if !principals.is_empty() => principals,
+        "aws_iam_role" => named("name").map(|name| format!("role {name}")).collect(),
+        name => {
+            let service = name.split('_').nth(1).unwrap_or_default();
+            let target = named("bucket queue_url url key_id secret_arn repository domain_name resource_arn file_system_id rest_api_id");
+            let own = named(if service == "iam" { "name" } else { "arn name" });
+            target.chain(own).take(1).map(|target| format!("{service} {target}")).collect()
+        }
+    }
+}
+
+/// The actions that any rule about identity policies looks at.
+fn is_notable(action: &Scope) -> bool {
+    match action {
+        Scope::Only(glob) => glob.contains(['*', '?']) || glob.to_ascii_lowercase().starts_with("iam:"),
+        Scope::AllBut(_) => true,
+    }
+}
+
+fn policies<'a>(table: &Table, entry: &Entry<'_>, side: Node<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let documents = attribute(table, entry).map(|path| side.all(path)).unwrap_or_default();
+    documents.into_iter().filter_map(Node::str).filter(|json| !json.trim().is_empty())
+}
+
+fn identity_grants(entry: &Entry<'_>, side: Node<'_>) -> Vec<Grant> {
+    policies(&IDENTITY_POLICIES, entry, side).filter_map(Policy::parse).flat_map(|policy| policy.grants(is_notable)).collect()
+}
+
+fn public_grants(entry: &Entry<'_>, side: Node<'_>) -> Vec<Grant> {
+    policies(&RESOURCE_POLICIES, entry, side).filter_map(Policy::parse).flat_map(|policy| policy.public_grants()).collect()
+}
+
+/// The names of the attached policies that AWS manages.
+fn attached(entry: &Entry<'_>, side: Node<'_>) -> Vec<String> {
+    policies(&ATTACHMENTS, entry, side).filter_map(|arn| arn.split_once(":iam::aws:policy/")).map(|(_, name)| name.to_owned()).collect()
+}
+
+/// What each holder had, through the resources that the plan changes.
+struct Pool<T> {
+    read: fn(&Entry<'_>, Node<'_>) -> Vec<T>,
+    by_holder: HashMap<String, Vec<T>>,
+}
+
+impl<T: Clone> Pool<T> {
+    fn new(read: fn(&Entry<'_>, Node<'_>) -> Vec<T>) -> Self {
+        Self { read, by_holder: HashMap::new() }
+    }
+
+    fn add(&mut self, change: &Change<'_>) {
+        let had = (self.read)(change, change.before());
+        for holder in holders(change, change.before()).into_iter().filter(|_| !had.is_empty()) {
+            self.by_holder.entry(holder).or_default().extend(had.iter().cloned());
+        }
+    }
+
+    /// Of the parts into which `split` divides what the change gives, those that some holder did not have.
+    fn new_parts(&self, change: &Change<'_>, split: impl Fn(T) -> Vec<T>, covers: fn(&T, &T) -> bool) -> Vec<T> {
+        if !change.verb.writes() {
+            return Vec::new();
+        }
+        let (old_holders, holders) = (holders(change, change.before()), holders(change, change.after()));
+        // A role or policy under a new name is still the same holder; an attachment that points elsewhere is not.
+        let is_own_holder = holders.is_empty() || change.is_any_of("aws_iam_role aws_iam_policy aws_iot_policy");
+        let own = (self.read)(change, change.before());
+        let is_new = |part: &T| {
+            let is_own = own.iter().any(|had| covers(had, part));
+            let had = |holder: &String| {
+                (is_own && old_holders.contains(holder)) || self.by_holder.get(holder).is_some_and(|all| all.iter().any(|had| covers(had, part)))
+            };
+            !(is_own && is_own_holder) && (holders.is_empty() || !holders.iter().all(had))
+        };
+        (self.read)(change, change.after()).into_iter().flat_map(split).filter(is_new).collect()
+    }
+}
+
+pub(in crate::rules) struct Permissions {
+    identity: Pool<Grant>,
+    public: Pool<Grant>,
+    attached: Pool<String>,
+}
+
+impl Permissions {
+    pub(super) fn new(plan: &Plan<'_>) -> Result<Self, PlanError> {
+        let mut this = Self { identity: Pool::new(identity_grants), public: Pool::new(public_grants), attached: Pool::new(attached) };
+        let tables: [&Table; 3] = [&IDENTITY_POLICIES, &RESOURCE_POLICIES, &ATTACHMENTS];
+        let has_policy = |entry: &Entry<'_>| tables.iter().any(|table| attribute(table, entry).is_some());
+        // An unchanged role counts too: its cached copy shows what an exclusive resource now takes over.
+        let had_something = |entry: &Entry<'_>| entry.verb != Verb::Create && (entry.verb != Verb::Keep || entry.is_any_of("aws_iam_role"));
+        for change in plan.changes(|entry| had_something(entry) && has_policy(entry)) {
+            let change = change?;
+            this.attached.add(&change);
+            if change.verb != Verb::Keep {
+                this.identity.add(&change);
+                this.public.add(&change);
+            }
+        }
+        Ok(this)
+    }
+
+    /// The grants that are new, among those that `pick` makes of each grant in the change.
+    pub(in crate::rules) fn new_grants(&self, change: &Change<'_>, pick: impl Fn(Grant) -> Vec<Grant>) -> Vec<Grant> {
+        self.identity.new_parts(change, pick, Grant::covers)
+    }
+
+    pub(in crate::rules) fn new_public_grants(&self, change: &Change<'_>) -> Vec<Grant> {
+        self.public.new_parts(change, |grant| vec![grant], Grant::covers)
+    }
+
+    pub(in crate::rules) fn newly_attached(&self, change: &Change<'_>) -> Vec<String> {
+        self.attached.new_parts(change, |name| vec![name], |had, name| had == name || had == "AdministratorAccess")
+    }
+}
+
+/// Why the change's policy could not be judged, if it could not.
+pub(in crate::rules) fn unreadable(table: &Table, change: &Change<'_>) -> Option<Text> {
+    let path = attribute(table, change).filter(|_| change.verb.writes())?;
+    // These require their policy, so it is configured even where the plan has no `configuration` to say so.
+    let is_required = change.type_name().ends_with("_policy") || path == "assume_role_policy";
+    let is_in_known_block = path.split_once('.').is_some_and(|(block, _)| !change.unknown().get(block).is_true());
+    if change.is_unknown(path) && (is_required || is_in_known_block || change.is_configured(path)) {
+        return Some(unknown_until_apply(path));
+    }
+    let was_there = |json: &str| policies(table, change, change.before()).any(|old| old == json);
+    policies(table, change, change.after()).any(|json| Policy::parse(json).is_none() && !was_there(json)).then(|| text!("{} is not a JSON policy", path))
+}
+
+/// The grants' actions, for a sentence.
+pub(in crate::rules) fn actions(change: &Change<'_>, grants: &[Grant]) -> Text {
+    let mut actions: Vec<Text> = grants
+        .iter()
+        .map(|grant| match &grant.action {
+            Scope::Only(action) => change.quote(action),
+            Scope::AllBut(_) => text!("everything that its NotAction leaves out"),
+        })
+        .collect();
+    actions.sort();
+    actions.dedup();
+    Text::list(actions, 4)
+}

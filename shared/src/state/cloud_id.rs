@@ -1,0 +1,123 @@
+//! Whatever an alert calls a resource, as people paste it.
+
+use std::str::FromStr;
+
+use super::WordIndex;
+use crate::pattern::pattern;
+use crate::redact::{is_identifier, is_invisible};
+use crate::{Text, text};
+
+const SHORTEST: usize = 6;
+
+/// An id, ARN, name, address, host or URL. It may be a guess at a secret, so it cannot be displayed.
+#[derive(Clone)]
+pub struct CloudId {
+    /// The pasted form, then the forms under which state may hold the same thing.
+    forms: Vec<String>,
+}
+
+impl CloudId {
+    /// False only if the state behind the index neither owns this id nor refers to it.
+    pub fn may_be_in(&self, index: &WordIndex) -> bool {
+        self.is_partial() || self.forms.iter().any(|form| index.may_hold(form))
+    }
+
+    /// People leave out the suffix of a secret's ARN, so its last word may be incomplete.
+    pub(super) fn is_partial(&self) -> bool {
+        self.forms.iter().any(|form| form.contains(":secret:"))
+    }
+
+    pub(super) fn forms(&self) -> Vec<&str> {
+        self.forms.iter().map(String::as_str).collect()
+    }
+
+    /// The text itself, with no other forms.
+    pub(super) fn exactly(text: &str) -> Self {
+        Self { forms: vec![text.to_owned()] }
+    }
+}
+
+impl FromStr for CloudId {
+    type Err = Text;
+
+    fn from_str(pasted: &str) -> Result<Self, Text> {
+        let pasted = pasted.replace(is_invisible, "");
+        let id = pasted.trim().trim_matches(['"', '\'', '`', ',', '<', '>']);
+        if id.chars().count() < SHORTEST {
+            return Err(text!("cloud_id needs at least {} characters; give the whole id, ARN, IP address or host name", SHORTEST));
+        }
+        let mut forms = vec![id.to_owned()];
+        for form in if id.starts_with("arn:") { arn_forms(id) } else { other_forms(id) } {
+            if form.len() >= SHORTEST && !forms.contains(&form) {
+                forms.push(form);
+            }
+        }
+        Ok(Self { forms })
+    }
+}
+
+/// A host without its scheme, port and trailing dot. `None` if a path follows it.
+pub(super) fn bare_host(text: &str) -> Option<String> {
+    let host = text.split_once("://").map_or(text, |(_, rest)| rest).trim_end_matches('/');
+    let without_port = match host.rsplit_once(':') {
+        Some((name, port)) if port.parse::<u16>().is_ok() && (!name.contains(':') || name.ends_with(']')) => name,
+        _ => host,
+    };
+    (!host.contains('/')).then(|| without_port.trim_matches(['[', ']', '.']).to_ascii_lowercase())
+}
+
+fn other_forms(id: &str) -> Vec<String> {
+    let location = id.split_once("://").map_or(id, |(_, rest)| rest);
+    let (host, path) = location.split_once('/').unwrap_or((location, ""));
+    let host = bare_host(host).unwrap_or_default();
+    if let (Some(region), Some((account, queue))) = (queue_region(&host), path.split_once('/')) {
+        return vec![format!("arn:aws:sqs:{region}:{account}:{queue}")];
+    }
+    if host.contains(".dkr.ecr.") && !path.is_empty() {
+        return vec![format!("{host}/{}", path.split([':', '@']).next().unwrap_or(path))];
+    }
+    if id.starts_with("s3://") {
+        return vec![format!("arn:aws:s3:::{host}")];
+    }
+    // A name keeps its case: `Orders` and `orders` can be two tables.
+    let is_host = host.contains(['.', ':']) && (path.is_empty() || id.contains("://") || matches!(path, "32" | "128"));
+    if !is_host && !(path.is_empty() && is_identifier(&host)) {
+        return Vec::new();
+    }
+    let bucket = host.rsplit_once(".s3").filter(|_| host.ends_with(".amazonaws.com")).map(|(bucket, _)| format!("arn:aws:s3:::{bucket}"));
+    let single_stack = host.strip_prefix("dualstack.").map(str::to_owned);
+    [Some(host), single_stack, bucket].into_iter().flatten().collect()
+}
+
+fn queue_region(host: &str) -> Option<&str> {
+    match host.strip_suffix(".amazonaws.com")? {
+        "queue" => Some("us-east-1"),
+        name => name.strip_prefix("sqs.").or_else(|| name.strip_suffix(".queue")),
+    }
+}
+
+fn arn_forms(arn: &str) -> Vec<String> {
+    let [_, partition, service, region, account, resource] = arn.splitn(6, ':').collect::<Vec<_>>()[..] else {
+        return Vec::new();
+    };
+    let with = |resource: String| format!("arn:{partition}:{service}:{region}:{account}:{resource}");
+    let first = |count: usize, separator: &str| resource.split(separator).take(count).collect::<Vec<_>>().join(separator);
+    match service {
+        "sts" => resource.split('/').nth(1).map(|role| format!("arn:{partition}:iam::{account}:role/{role}")).into_iter().collect(),
+        "logs" | "lambda" | "secretsmanager" => vec![with(first(2, ":"))],
+        "ecs" => vec![with(first(1, ":"))],
+        "s3" if account.is_empty() => vec![with(first(1, "/"))],
+        "dynamodb" | "kinesis" | "es" => vec![with(first(2, "/"))],
+        "execute-api" => vec![with(first(1, "/"))],
+        _ => resource.rsplit('/').next().filter(|id| is_identifier(id)).map(str::to_owned).into_iter().collect(),
+    }
+}
+
+/// An ARN as state holds it, without the parts that people and policies leave out.
+pub(super) fn short_arn(arn: &str) -> Option<String> {
+    if pattern!(r"^arn:[^:]+:secretsmanager:.*-\w{6}$").is_match(arn) {
+        return arn.rsplit_once('-').map(|(name, _)| name.to_owned());
+    }
+    let role = arn.split_once(":role/").and_then(|(start, path)| Some(format!("{start}:role/{}", path.rsplit_once('/')?.1)));
+    role.or_else(|| arn.strip_suffix(":*").map(str::to_owned))
+}

@@ -1,0 +1,124 @@
+//! Who holds a resource's id, and who reads a state.
+
+use super::scan::holds_token;
+use super::{Object, State, StateError};
+use crate::raw::Node;
+use crate::redact::{Layer, is_identifier};
+use crate::{Redacted, Text, text};
+
+/// A visible id or ARN by which other resources can refer to an object.
+#[derive(Clone)]
+pub struct Handle {
+    value: Text,
+    kind: &'static str,
+}
+
+impl Handle {
+    pub fn as_str(&self) -> &str {
+        self.value.as_str()
+    }
+}
+
+/// A resource that holds another's id.
+pub struct Holder {
+    pub address: Text,
+    pub attribute: Text,
+    pub evidence: Text,
+    pub is_data_source: bool,
+}
+
+/// A `terraform_remote_state` data source.
+pub struct RemoteState {
+    pub address: Text,
+    pub bucket: Option<Text>,
+    /// With the workspace's prefix.
+    pub key: Text,
+}
+
+impl Object<'_> {
+    /// Empty when the id and ARN are hidden, or too short to mean anything elsewhere.
+    pub fn handles(self) -> Result<Vec<Handle>, StateError> {
+        let shown = self.redact(self.raw_attributes()?, |name| matches!(name, "id" | "arn"))?;
+        let arn = shown.visible("arn").map(|arn| Text::from_identifier(arn.as_str().trim_end_matches(":*")));
+        let id = shown.visible("id").filter(|id| id.as_str().len() >= 6 && Some(id) != arn.as_ref());
+        Ok([(arn, "ARN"), (id, "id")].into_iter().filter_map(|(value, kind)| Some(Handle { value: value?, kind })).collect())
+    }
+
+    pub(super) fn as_holder(self, attribute: Text, kind: &'static str) -> Result<Holder, StateError> {
+        let top_level = attribute.as_str().split(['.', '[']).next().unwrap_or_default();
+        let evidence = match self.cached_copy_names().any(|name| name == top_level) {
+            _ if !self.is_managed() => text!("reads its {} as a data source", kind),
+            true => text!("holds its {} in a cached copy, which can be one apply stale", kind),
+            false => text!("holds its {}", kind),
+        };
+        Ok(Holder { address: self.address()?, attribute, evidence, is_data_source: !self.is_managed() })
+    }
+}
+
+impl State {
+    /// The managed resources that hold one of the handles as a whole token.
+    ///
+    /// A closed container counts, since an environment variable is a common place for a bucket's name; the handle is
+    /// public, so no guess is confirmed. A value hidden as a secret counts only if the handle could not be one.
+    pub fn holders(&self, handles: &[Handle]) -> Result<Vec<Holder>, StateError> {
+        let tokens: Vec<&str> = handles.iter().map(Handle::as_str).collect();
+        let mut holders = Vec::new();
+        for object in self.objects_with_tokens(&tokens).into_iter().filter(|object| object.is_managed()) {
+            let raw = object.raw_attributes()?;
+            let holding = |name: &str| tokens.iter().any(|token| holds(raw.node().get(name), token));
+            if !raw.node().entries().any(|(name, _)| holding(name)) {
+                continue;
+            }
+            let shown = object.redact(raw.clone(), holding)?;
+            let found = handles.iter().find_map(|handle| Some((locate(raw.node(), &shown, Text::default(), handle.as_str())?, handle)));
+            if let Some((attribute, handle)) = found {
+                let is_name = !is_identifier(handle.as_str()) && !handle.as_str().contains(|c: char| c.is_ascii_digit());
+                holders.push(object.as_holder(attribute, if is_name { "name, or a namesake's" } else { handle.kind })?);
+            }
+        }
+        Ok(holders)
+    }
+
+    pub fn remote_states(&self) -> Result<Vec<RemoteState>, StateError> {
+        let mut found = Vec::new();
+        for object in self.objects().filter(|object| object.resource.type_name == "terraform_remote_state") {
+            let shown = object.redact(object.raw_attributes()?, |name| matches!(name, "config" | "workspace"))?;
+            let config = shown.get("config");
+            let Some(key) = config.visible("key").or_else(|| config.visible("path")) else { continue };
+            let key = match shown.visible("workspace").filter(|workspace| workspace.as_str() != "default") {
+                Some(workspace) => text!("{}/{}/{}", config.visible("workspace_key_prefix").unwrap_or(text!("env:")), workspace, key),
+                None => key,
+            };
+            found.push(RemoteState { address: object.address()?, bucket: config.visible("bucket"), key });
+        }
+        Ok(found)
+    }
+}
+
+fn holds(node: Node<'_>, token: &str) -> bool {
+    match node.str() {
+        Some(text) => holds_token(text, token),
+        None if node.is_list() => node.items().any(|item| holds(item, token)),
+        None => node.entries().any(|(key, inner)| holds_token(key, token) || holds(inner, token)),
+    }
+}
+
+/// The path to the token, as far down as the redacted view goes.
+fn locate(raw: Node<'_>, shown: &Redacted, path: Text, token: &str) -> Option<Text> {
+    if !holds(raw, token) {
+        return None;
+    }
+    match shown.hidden_by() {
+        Some(Layer::Container | Layer::Document) => Some(path),
+        Some(_) => is_identifier(token).then_some(path),
+        None if raw.is_list() => {
+            raw.items().enumerate().find_map(|(index, item)| locate(item, &shown.item(index)?, text!("{}[{}]", path, index), token))
+        }
+        None if raw.is_object() => raw.entries().find_map(|(key, inner)| match shown.path_to(&path, key) {
+            Some((inner_path, _)) if holds_token(key, token) => Some(inner_path),
+            Some((inner_path, inner_shown)) => locate(inner, &inner_shown, inner_path, token),
+            None => (holds(inner, token) && is_identifier(token)).then(|| path.clone()),
+        }),
+        None => Some(path),
+    }
+}

@@ -1,0 +1,113 @@
+//! One version of one state: a buffer, an index of byte ranges into it, and redacted answers.
+
+mod cloud_id;
+mod diff;
+mod holders;
+mod object;
+mod owners;
+mod parse;
+mod scan;
+mod search;
+mod secrets;
+mod summary;
+
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+pub use self::cloud_id::CloudId;
+pub use self::diff::{Diff, Edit, Move};
+pub use self::holders::{Handle, Holder, RemoteState};
+pub use self::object::{Object, Resolution, Status};
+pub use self::owners::Owner;
+pub use self::parse::StateError;
+pub use self::scan::WordIndex;
+pub use self::search::Filter;
+pub use self::summary::{FailedCheck, Lock, Summary};
+use crate::address::{Key, Mode, Step};
+use crate::raw::Raw;
+use crate::redact::{HiddenKeys, Redactor};
+use crate::{RedactionSettings, Text};
+
+/// A parsed state. Attributes stay as bytes until a question needs them.
+pub struct State {
+    buffer: Vec<u8>,
+    terraform_version: Text,
+    serial: u64,
+    lineage: Lineage,
+    resources: Vec<Resource>,
+    /// In the order of the file.
+    instances: Vec<Instance>,
+    outputs: Vec<Output>,
+    checks: Range<usize>,
+    settings: Arc<RedactionSettings>,
+    redactor: OnceLock<Result<Redactor, StateError>>,
+    hidden_keys: OnceLock<HiddenKeys>,
+    words: OnceLock<Arc<WordIndex>>,
+    was_scanned: AtomicBool,
+}
+
+/// Tells one state's history from that of another that was written to the same place.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Lineage(String);
+
+struct Resource {
+    module: Vec<Step>,
+    mode: Mode,
+    type_name: String,
+    name: String,
+}
+
+/// An empty range stands for an absent field.
+struct Instance {
+    resource: usize,
+    key: Option<Key>,
+    tainted: bool,
+    deposed: Option<String>,
+    attributes: Range<usize>,
+    identity: Range<usize>,
+    marks: Range<usize>,
+    dependencies: Range<usize>,
+}
+
+struct Output {
+    name: String,
+    value: Range<usize>,
+    sensitive: bool,
+}
+
+impl State {
+    pub fn serial(&self) -> u64 {
+        self.serial
+    }
+
+    pub fn lineage(&self) -> &Lineage {
+        &self.lineage
+    }
+
+    pub fn terraform_version(&self) -> &Text {
+        &self.terraform_version
+    }
+
+    /// Roughly the memory that this state takes.
+    pub fn size(&self) -> usize {
+        const NAMES_AND_INDEXES: usize = 200;
+        self.buffer.capacity() + self.instances.len() * (size_of::<Instance>() + NAMES_AND_INDEXES)
+    }
+
+    fn objects(&self) -> impl Iterator<Item = Object<'_>> {
+        self.instances.iter().map(|instance| Object::new(self, instance))
+    }
+
+    fn raw(&self, range: &Range<usize>) -> Result<Raw, StateError> {
+        if range.is_empty() {
+            return Ok(Raw::default());
+        }
+        serde_json::from_slice(&self.buffer[range.clone()]).map(Raw::new).map_err(|_| StateError::UnreadableValue)
+    }
+
+    fn redactor(&self) -> Result<&Redactor, StateError> {
+        let build = || Ok(Redactor::new(self.settings.clone(), self.secrets()?));
+        self.redactor.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+}

@@ -1,0 +1,186 @@
+//! Reads the version 4 format into an index.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::{Instance, Lineage, Output, Resource, State};
+use crate::address::{self, Key, Mode};
+use crate::json::{self, Str};
+use crate::{RedactionSettings, Text, text};
+
+/// Why a state cannot be served. No message quotes the file.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum StateError {
+    #[error("empty: the file has no content, which means no state; apply the stack, or remove it from the list")]
+    Empty,
+    #[error("encrypted: OpenTofu encrypted this state and tfwarden holds no keys; serve a decrypted copy from `tofu state pull`")]
+    Encrypted,
+    #[error("unsupported: state format version {0}, and only version 4 is read; Terraform 0.12 to 1.x writes it on the next apply")]
+    Version(u64),
+    #[error("not a state file: it has no `version`; point at the .tfstate itself, not at the output of `terraform show -json`")]
+    NotState,
+    #[error("corrupt: {0}; restore an earlier version of the file")]
+    Corrupt(Text),
+    #[error("corrupt: a value is nested deeper than 128 levels or holds a number out of range, so it cannot be redacted")]
+    UnreadableValue,
+}
+
+impl From<StateError> for Text {
+    fn from(error: StateError) -> Self {
+        Self::from_identifier(&error.to_string())
+    }
+}
+
+/// Enough to say what a file is when it is no version 4 state.
+#[derive(Deserialize)]
+struct Envelope {
+    version: Option<u64>,
+    encryption_version: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct File<'a> {
+    version: u64,
+    terraform_version: Option<String>,
+    serial: Option<u64>,
+    lineage: Option<String>,
+    #[serde(borrow)]
+    outputs: Option<BTreeMap<String, FileOutput<'a>>>,
+    #[serde(borrow)]
+    resources: Option<Vec<FileResource<'a>>>,
+    #[serde(borrow)]
+    check_results: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct FileOutput<'a> {
+    #[serde(borrow)]
+    value: Option<&'a RawValue>,
+    sensitive: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct FileResource<'a> {
+    #[serde(borrow)]
+    module: Option<Str<'a>>,
+    mode: Option<Mode>,
+    #[serde(rename = "type")]
+    type_name: String,
+    name: String,
+    #[serde(borrow)]
+    instances: Option<Vec<FileInstance<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct FileInstance<'a> {
+    index_key: Option<Key>,
+    #[serde(borrow)]
+    status: Option<Str<'a>>,
+    deposed: Option<String>,
+    #[serde(borrow)]
+    attributes: Option<&'a RawValue>,
+    #[serde(borrow)]
+    attributes_flat: Option<&'a RawValue>,
+    #[serde(borrow)]
+    identity: Option<&'a RawValue>,
+    #[serde(borrow)]
+    sensitive_attributes: Option<&'a RawValue>,
+    #[serde(borrow)]
+    dependencies: Option<&'a RawValue>,
+    #[serde(borrow)]
+    depends_on: Option<&'a RawValue>,
+}
+
+impl State {
+    pub fn parse(bytes: Vec<u8>, settings: Arc<RedactionSettings>) -> Result<Self, StateError> {
+        let text = json::decode(&bytes).ok_or_else(|| StateError::Corrupt(text!("it is not UTF-8 or UTF-16 text")))?;
+        let (transcoded, mut state) = match text {
+            Cow::Borrowed(text) => (None, index(text, &bytes, settings)?),
+            Cow::Owned(text) => {
+                let state = index(&text, text.as_bytes(), settings)?;
+                (Some(text.into_bytes()), state)
+            }
+        };
+        state.buffer = transcoded.unwrap_or(bytes);
+        Ok(state)
+    }
+
+    /// Stands for a state that did not exist yet, or was deleted.
+    pub fn empty() -> Self {
+        Self {
+            buffer: Vec::new(),
+            terraform_version: Text::default(),
+            serial: 0,
+            lineage: Lineage::default(),
+            resources: Vec::new(),
+            instances: Vec::new(),
+            outputs: Vec::new(),
+            checks: 0..0,
+            settings: Arc::default(),
+            redactor: Default::default(),
+            hidden_keys: Default::default(),
+            words: Default::default(),
+            was_scanned: Default::default(),
+        }
+    }
+}
+
+fn refusal(text: &str, error: Option<serde_json::Error>) -> StateError {
+    match (serde_json::from_str::<Envelope>(text), error) {
+        _ if text.trim().is_empty() => StateError::Empty,
+        (Ok(Envelope { encryption_version: Some(_), .. }), _) => StateError::Encrypted,
+        (Ok(Envelope { version: Some(version), .. }), _) if version != 4 => StateError::Version(version),
+        (Ok(Envelope { version: None, .. }), _) | (_, None) => StateError::NotState,
+        (_, Some(error)) => StateError::Corrupt(json::describe(&error)),
+    }
+}
+
+/// `text` lies inside `buffer`, after any byte-order mark.
+fn index(text: &str, buffer: &[u8], settings: Arc<RedactionSettings>) -> Result<State, StateError> {
+    let file = match serde_json::from_str::<File<'_>>(text) {
+        Ok(file) if file.version == 4 => file,
+        other => return Err(refusal(text, other.err())),
+    };
+    let range = |value: Option<&RawValue>| -> Range<usize> {
+        value.map(RawValue::get).map_or(0..0, |json| {
+            let start = json.as_ptr().addr() - buffer.as_ptr().addr();
+            start..start + json.len()
+        })
+    };
+    let mut state = State {
+        terraform_version: Text::from_prose(&file.terraform_version.unwrap_or_default()).capped(40),
+        serial: file.serial.unwrap_or_default(),
+        lineage: Lineage(file.lineage.unwrap_or_default()),
+        checks: range(file.check_results),
+        settings,
+        ..State::empty()
+    };
+    for (name, output) in file.outputs.unwrap_or_default() {
+        state.outputs.push(Output { name, value: range(output.value), sensitive: output.sensitive == Some(true) });
+    }
+    for (position, resource) in file.resources.unwrap_or_default().into_iter().enumerate() {
+        let module = address::parse_module(resource.module.as_ref().map_or("", |path| &path.0)).ok();
+        let Some(module) = module.filter(|_| address::is_name(&resource.type_name) && address::is_name(&resource.name)) else {
+            return Err(StateError::Corrupt(text!("resource number {} has no valid address", position + 1)));
+        };
+        state.instances.extend(resource.instances.unwrap_or_default().into_iter().map(|instance| Instance {
+            resource: position,
+            key: instance.index_key,
+            tainted: instance.status.is_some_and(|status| status.0 == "tainted"),
+            deposed: instance.deposed.filter(|key| !key.is_empty()),
+            attributes: range(instance.attributes.or(instance.attributes_flat)),
+            identity: range(instance.identity),
+            marks: range(instance.sensitive_attributes.filter(|marks| marks.get() != "[]")),
+            dependencies: range(instance.dependencies.or(instance.depends_on)),
+        }));
+        let mode = resource.mode.unwrap_or(Mode::Managed);
+        state.resources.push(Resource { module, mode, type_name: resource.type_name, name: resource.name });
+    }
+    Ok(state)
+}

@@ -1,0 +1,100 @@
+//! A state as a whole: its counts, failed checks, outputs and lock.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::object::addresses_of;
+use super::{CloudId, State, StateError, Status};
+use crate::redact::Concealed;
+use crate::{Redacted, Text};
+
+pub struct Summary {
+    /// Current instances: deposed objects and data sources are not counted.
+    pub managed_resources: usize,
+    pub data_sources: usize,
+    pub by_type: BTreeMap<Text, usize>,
+    pub tainted: Vec<Text>,
+    pub deposed: Vec<Text>,
+    pub failed_checks: Vec<FailedCheck>,
+}
+
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(inline)]
+pub struct FailedCheck {
+    /// The check, resource, output or variable, without instance keys.
+    address: Text,
+    message: Text,
+}
+
+/// A held lock: an operation is running, or died without releasing it.
+#[derive(Default, Serialize, schemars::JsonSchema)]
+#[schemars(inline)]
+pub struct Lock {
+    pub who: Text,
+    pub operation: Text,
+    pub since: Option<DateTime<Utc>>,
+}
+
+impl Lock {
+    /// A lock file that cannot be parsed still holds the lock.
+    pub fn parse(bytes: &[u8]) -> Self {
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "PascalCase")]
+        struct File {
+            who: String,
+            operation: String,
+            created: Option<DateTime<Utc>>,
+        }
+        let file: File = serde_json::from_slice(bytes).unwrap_or_default();
+        let known = |text: &str| Text::from_identifier(if text.is_empty() { "unknown" } else { text }).capped(200);
+        let operation = file.operation.trim_start_matches("OperationType").to_lowercase();
+        Self { who: known(&file.who), operation: known(&operation), since: file.created }
+    }
+}
+
+impl State {
+    pub fn summary(&self) -> Result<Summary, StateError> {
+        let current = || self.objects().filter(|object| object.is_managed() && object.status() != Status::Deposed);
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        current().for_each(|object| *counts.entry(&object.resource.type_name).or_default() += 1);
+        let with_status = |status| addresses_of(self.objects().filter(|object| object.status() == status));
+        Ok(Summary {
+            managed_resources: current().count(),
+            data_sources: self.objects().filter(|object| !object.is_managed()).count(),
+            by_type: counts.into_iter().map(|(name, count)| (Text::from_identifier(name), count)).collect(),
+            tainted: with_status(Status::Tainted)?,
+            deposed: with_status(Status::Deposed)?,
+            failed_checks: self.failed_checks()?,
+        })
+    }
+
+    fn failed_checks(&self) -> Result<Vec<FailedCheck>, StateError> {
+        let checks = self.raw(&self.checks)?;
+        let mut failed = Vec::new();
+        for check in checks.node().items().filter(|check| matches!(check.get("status").str(), Some("fail" | "error"))) {
+            let redactor = self.redactor()?;
+            let messages = check.all("objects.failure_messages").into_iter().filter_map(|message| message.str());
+            failed.push(FailedCheck {
+                address: redactor.label(check.get("config_addr").str().unwrap_or_default()),
+                message: Text::list(messages.map(|message| redactor.prose(message).capped(300)), 3),
+            });
+        }
+        Ok(failed)
+    }
+
+    /// The root outputs, by name. They are redacted one page at a time, since each may need a search of the state.
+    pub fn outputs(&self) -> impl ExactSizeIterator<Item = impl FnOnce() -> Result<(Text, Redacted), StateError>> {
+        self.outputs.iter().map(move |output| {
+            move || {
+                let raw = self.raw(&output.value)?;
+                let value = if output.sensitive { Concealed::marked(raw) } else { Concealed::new(raw) };
+                // A resource's visible name or id is as harmless in an output as in the resource.
+                let is_name = |text: &str| text.len() <= 255 && self.owners(&CloudId::exactly(text)).is_ok_and(|owners| !owners.is_empty());
+                let redactor = self.redactor()?;
+                Ok((redactor.label(&output.name), redactor.output(&output.name, value, &is_name)))
+            }
+        })
+    }
+}
