@@ -53,7 +53,7 @@ impl Address {
     }
 
     /// Whether this names `instance`, perhaps leaving some keys out.
-    pub(crate) fn covers(&self, instance: &Self) -> bool {
+    pub fn covers(&self, instance: &Self) -> bool {
         let covers = |(ours, theirs): (&Step, &Step)| ours.name == theirs.name && (ours.key.is_none() || ours.key == theirs.key);
         (self.mode, &self.type_name, self.module.len()) == (instance.mode, &instance.type_name, instance.module.len())
             && self.steps().zip(instance.steps()).all(covers)

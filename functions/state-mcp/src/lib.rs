@@ -1,0 +1,23 @@
+//! Serves redacted Terraform state to agents over MCP. Nothing in this crate can write to a store.
+
+mod auth;
+mod cache;
+mod check;
+mod discovery;
+mod estate;
+mod history;
+mod http;
+mod lambda;
+mod mcp;
+mod settings;
+mod source;
+mod store;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+pub use self::http::Endpoint;
+pub use self::lambda::run_lambda;
+pub use self::mcp::Server;
+pub use self::tools::describe_tools;

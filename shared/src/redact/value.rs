@@ -17,6 +17,11 @@ const PIECE_CHARACTERS: usize = 250;
 pub struct Redacted(pub(super) Value);
 
 impl Redacted {
+    /// An object with no members.
+    pub fn empty() -> Self {
+        Self(Map::new().into())
+    }
+
     /// Cuts lists to 20 items and strings to 300 characters, then whole members until about `budget` bytes are left.
     /// Each cut is stated where it was made.
     #[must_use]

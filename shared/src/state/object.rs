@@ -46,27 +46,29 @@ pub enum Resolution<'a> {
 }
 
 impl State {
-    /// Looks an address up as it is shown, so that a guess at a hidden key finds nothing.
     pub fn resolve(&self, address: &Address) -> Result<Resolution<'_>, StateError> {
+        let objects = self.instances(address)?;
+        let addresses = addresses_of(objects.iter().copied())?;
+        Ok(match addresses.len() {
+            0 => Resolution::Missing,
+            1 => Resolution::Instance(objects),
+            _ => Resolution::Several(addresses),
+        })
+    }
+
+    /// The objects at an address, which may leave out keys. It is compared as shown, so a guess at a hidden key finds nothing.
+    pub fn instances(&self, address: &Address) -> Result<Vec<Object<'_>>, StateError> {
         let is_namesake = |object: &Object<'_>| object.resource.name == address.resource.name && object.resource.type_name == address.type_name;
         let mut found = Vec::new();
         for object in self.objects().filter(is_namesake) {
             let shown = object.shown_address()?;
             if address.covers(&shown) {
-                found.push((shown, object));
+                found.push((shown == *address, object));
             }
         }
-        if found.iter().any(|(shown, _)| shown == address) {
-            found.retain(|(shown, _)| shown == address);
-        }
-        found.sort_by(|(a, one), (b, other)| (a, &one.instance.deposed).cmp(&(b, &other.instance.deposed)));
-        let mut addresses: Vec<Text> = found.iter().map(|(shown, _)| HiddenKeys::none().show(shown)).collect();
-        addresses.dedup();
-        Ok(match addresses.len() {
-            0 => Resolution::Missing,
-            1 => Resolution::Instance(found.into_iter().map(|(_, object)| object).collect()),
-            _ => Resolution::Several(addresses),
-        })
+        let has_exact = found.iter().any(|(is_exact, _)| *is_exact);
+        found.sort_by_key(|(_, object)| &object.instance.deposed);
+        Ok(found.into_iter().filter(|(is_exact, _)| *is_exact || !has_exact).map(|(_, object)| object).collect())
     }
 
     /// Every instance's address.

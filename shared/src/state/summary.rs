@@ -84,17 +84,18 @@ impl State {
         Ok(failed)
     }
 
-    /// The root outputs, by name. They are redacted one page at a time, since each may need a search of the state.
-    pub fn outputs(&self) -> impl ExactSizeIterator<Item = impl FnOnce() -> Result<(Text, Redacted), StateError>> {
-        self.outputs.iter().map(move |output| {
-            move || {
-                let raw = self.raw(&output.value)?;
-                let value = if output.sensitive { Concealed::marked(raw) } else { Concealed::new(raw) };
-                // A resource's visible name or id is as harmless in an output as in the resource.
-                let is_name = |text: &str| text.len() <= 255 && self.owners(&CloudId::exactly(text)).is_ok_and(|owners| !owners.is_empty());
-                let redactor = self.redactor()?;
-                Ok((redactor.label(&output.name), redactor.output(&output.name, value, &is_name)))
-            }
-        })
+    /// The root outputs' names, in order.
+    pub fn output_names(&self) -> Result<Vec<Text>, StateError> {
+        self.outputs.iter().map(|output| Ok(self.redactor()?.label(&output.name))).collect()
+    }
+
+    /// The output at this position among [`Self::output_names`].
+    pub fn output(&self, position: usize) -> Result<Redacted, StateError> {
+        let Some(output) = self.outputs.get(position) else { return Ok(Redacted::default()) };
+        let raw = self.raw(&output.value)?;
+        let value = if output.sensitive { Concealed::marked(raw) } else { Concealed::new(raw) };
+        // A resource's visible name or id is as harmless in an output as in the resource.
+        let is_name = |text: &str| text.len() <= 255 && self.owners(&CloudId::exactly(text)).is_ok_and(|owners| !owners.is_empty());
+        Ok(self.redactor()?.output(&output.name, value, &is_name))
     }
 }

@@ -1,0 +1,38 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use host::env::{self, SizeLimit};
+use shared::{RedactionSettings, Text, text};
+
+use crate::source::{self, Source};
+
+pub(crate) struct Settings {
+    pub(crate) sources: Vec<Source>,
+    pub(crate) redaction: Arc<RedactionSettings>,
+    pub(crate) size_limit: SizeLimit,
+    /// How long a state is served before S3 is asked whether it has changed.
+    pub(crate) ttl: Duration,
+    pub(crate) cache_bytes: usize,
+    /// How many bytes may be on their way into the cache at once.
+    pub(crate) download_bytes: usize,
+    pub(crate) shows_old_values: bool,
+}
+
+impl Settings {
+    /// `sources`, if there are any, stand in for `TFWARDEN_STACKS`.
+    pub(crate) fn from_env(sources: &[String]) -> Result<Self, Text> {
+        let list = if sources.is_empty() { env::var("TFWARDEN_STACKS").unwrap_or_default() } else { sources.join(",") };
+        let redaction = RedactionSettings::new(&env::list("TFWARDEN_HIDE"), &env::list("TFWARDEN_SHOW"));
+        let memory_mib: u32 = env::number("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", 2048)?;
+        let bytes = |mib: u32| mib as usize * (1 << 20);
+        Ok(Self {
+            sources: source::parse_list(&list)?,
+            redaction: Arc::new(redaction.map_err(|error| text!("TFWARDEN_HIDE or TFWARDEN_SHOW is wrong: {}", error))?),
+            size_limit: SizeLimit::from_env()?,
+            ttl: Duration::from_secs(env::number::<u32>("TFWARDEN_CACHE_TTL_SECONDS", 5)?.into()),
+            cache_bytes: bytes(env::number("TFWARDEN_CACHE_MIB", memory_mib / 2)?),
+            download_bytes: bytes(memory_mib / 8),
+            shows_old_values: env::choice("TFWARDEN_OLD_VALUES", [("on", true), ("off", false)])?,
+        })
+    }
+}

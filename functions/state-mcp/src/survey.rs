@@ -1,0 +1,97 @@
+//! One tool call, and how it asks a question of one stack or of many.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use futures::StreamExt;
+use serde::Serialize;
+use shared::state::{State, StateError, WordIndex};
+use shared::{Text, text};
+use tokio::time::{Instant, timeout_at};
+
+use crate::auth::Caller;
+use crate::discovery::Stacks;
+use crate::estate::{Estate, Head, offload};
+use crate::source::Stack;
+
+const CONCURRENT_STACKS: usize = 16;
+
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub(crate) estate: Arc<Estate>,
+    pub(crate) caller: Caller,
+    /// When to stop reading, and answer with what is known.
+    pub(crate) deadline: Instant,
+}
+
+#[derive(Clone, Serialize, schemars::JsonSchema)]
+#[schemars(inline)]
+pub(crate) struct UnreadableStack {
+    pub(crate) stack: Text,
+    pub(crate) reason: Text,
+}
+
+/// The answers of the stacks that could be read, and the reasons of the others.
+pub(crate) struct Survey<T> {
+    pub(crate) answers: Vec<(Stack, T)>,
+    pub(crate) unreadable: Vec<UnreadableStack>,
+    /// When the least fresh stack was last confirmed.
+    pub(crate) as_of: DateTime<Utc>,
+}
+
+pub(crate) fn not_reached() -> Text {
+    text!("not reached: time ran out; call again, since what was read is now cached")
+}
+
+pub(crate) fn cannot_read(stack: &Stack, reason: Text) -> Text {
+    text!("{} cannot be read; {}", stack.name, reason)
+}
+
+impl Call {
+    pub(crate) async fn read(&self, stack: &Stack) -> Result<(Head, Arc<State>), Text> {
+        self.estate.current(&stack.location).await.map_err(|unreadable| cannot_read(stack, unreadable.reason))
+    }
+
+    /// Asks every stack's current state. One that `is_worth_reading` rules out gives the default answer.
+    pub(crate) async fn ask_all<T: Default + Send + 'static>(
+        &self,
+        stacks: Stacks,
+        is_worth_reading: impl Fn(&WordIndex) -> bool + Sync,
+        ask: impl Fn(&State) -> Result<T, StateError> + Send + Sync + 'static,
+    ) -> Survey<T> {
+        let (ask, is_worth_reading) = (&Arc::new(ask), &is_worth_reading);
+        let ask_one = |stack: Stack| async move {
+            let current = self.estate.current_if(&stack.location, self.estate.settings.ttl, is_worth_reading).await;
+            let (head, state) = current.map_err(|unreadable| unreadable.reason)?;
+            let ask = ask.clone();
+            Ok((head.as_of, offload(move || state.map_or_else(|| Ok(T::default()), |state| ask(&state))).await?))
+        };
+        self.survey(stacks, ask_one).await
+    }
+
+    /// Works on several stacks at once. No stack's failure or slowness holds back the others' answers.
+    pub(crate) async fn survey<T, F: Future<Output = Result<(DateTime<Utc>, T), Text>>>(&self, stacks: Stacks, work: impl Fn(Stack) -> F) -> Survey<T> {
+        let mut survey = Survey { answers: Vec::new(), unreadable: stacks.unreadable, as_of: host::now() };
+        let pending: Vec<_> = stacks.found.into_iter().map(|stack| self.in_time(stack.clone(), work(stack))).collect();
+        let mut results = futures::stream::iter(pending).buffer_unordered(CONCURRENT_STACKS);
+        while let Some((stack, result)) = results.next().await {
+            match result {
+                Ok((as_of, answer)) => {
+                    survey.as_of = survey.as_of.min(as_of);
+                    survey.answers.push((stack, answer));
+                }
+                Err(reason) => survey.unreadable.push(UnreadableStack { stack: text!("{}", stack.name), reason }),
+            }
+        }
+        survey.answers.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+        survey.unreadable.sort_by(|a, b| a.stack.cmp(&b.stack));
+        survey
+    }
+
+    async fn in_time<T>(&self, stack: Stack, work: impl Future<Output = Result<T, Text>>) -> (Stack, Result<T, Text>) {
+        if Instant::now() >= self.deadline {
+            return (stack, Err(not_reached()));
+        }
+        (stack, timeout_at(self.deadline, work).await.unwrap_or_else(|_| Err(not_reached())))
+    }
+}

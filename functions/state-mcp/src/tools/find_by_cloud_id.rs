@@ -1,0 +1,91 @@
+use std::collections::HashMap;
+
+use shared::state::{CloudId, Owner, Status};
+
+use super::blast_radius::User;
+use super::prelude::*;
+
+pub(super) const DESCRIPTION: &str = "Finds the stack and address that own a cloud resource, across every stack. No match means \
+    that Terraform does not manage it only if `complete` is true; `referrers` then lists who merely holds the id or \
+    reads it as a data source.";
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Arguments {
+    /// An id, ARN, name, IP address, host name, eni- or sgr- id, or queue URL, of 6 characters or more.
+    cloud_id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Answer {
+    summary: Text,
+    matches: Vec<Match>,
+    referrers: Vec<User>,
+    /// Listed only when there is no match.
+    searched_stacks: Vec<StackName>,
+    notes: Vec<Text>,
+    #[serde(flatten)]
+    coverage: Coverage,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Match {
+    stack: StackName,
+    address: Text,
+    #[serde(rename = "type")]
+    type_name: Text,
+    matched_on: Text,
+    status: Status,
+}
+
+pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> Result<Answer, Text> {
+    let id: CloudId = arguments.cloud_id.parse()?;
+    let wanted = id.clone();
+    let mut survey = call.ask_all(call.stacks().await, |index| id.may_be_in(index), move |state| state.owners(&wanted)).await;
+    let claims = survey.answers.iter_mut().flat_map(|(stack, owners)| owners.drain(..).map(|owner| (stack.name.clone(), owner)));
+    let mut owners: Vec<(StackName, Owner)> = claims.collect();
+    let best = owners.iter().map(|(_, owner)| owner.rank).min();
+    owners.retain(|(_, owner)| Some(owner.rank) == best);
+    owners.sort_by(|(a, one), (b, other)| (a, &one.address, one.status).cmp(&(b, &other.address, other.status)));
+
+    let (mut referrers, mut searched_stacks) = (Vec::new(), Vec::new());
+    if owners.is_empty() {
+        let (found, wanted) = (survey.answers.iter().map(|(stack, _)| stack.clone()).collect(), id.clone());
+        let stacks = crate::discovery::Stacks { found, unreadable: Vec::new() };
+        let second = call.ask_all(stacks, |index| id.may_be_in(index), move |state| state.referrers(&wanted)).await;
+        survey.unreadable.extend(second.unreadable);
+        searched_stacks = survey.answers.iter().map(|(stack, _)| stack.name.clone()).collect();
+        referrers = User::all(second.answers);
+    }
+    let coverage = Coverage::of(&survey, page);
+    let (searched, unread) = (Text::count(coverage.searched, "stack"), Text::count(survey.unreadable.len(), "stack"));
+    let summary = match &owners[..] {
+        [] if coverage.searched == 0 => text!("Nothing is known, because no stack could be searched."),
+        [] if coverage.complete => text!("No owner in the {} searched.", searched),
+        [] => text!("No owner in the {} searched, but {} could not be read and may own it.", searched, unread),
+        [(stack, owner)] => text!("{} in {} owns it.", owner.address, stack),
+        several => text!("{} resources match.", several.len()),
+    };
+    let mut notes = notes(&owners);
+    notes.extend((!owners.is_empty() && !coverage.complete).then(|| text!("{} could not be read, and may manage it too.", unread)));
+    let matches = owners.into_iter().map(|(stack, owner)| Match { stack, address: owner.address, type_name: owner.type_name, matched_on: owner.matched_on, status: owner.status });
+    Ok(Answer {
+        summary,
+        matches: page.of("matches", matches),
+        referrers: page.of("referrers", referrers),
+        searched_stacks: page.of("searched_stacks", searched_stacks),
+        notes,
+        coverage,
+    })
+}
+
+fn notes(owners: &[(StackName, Owner)]) -> Vec<Text> {
+    let mut first_manager = HashMap::new();
+    let twice = owners.iter().find_map(|(stack, owner)| {
+        let first = *first_manager.entry((&owner.type_name, owner.object.as_ref()?)).or_insert(stack);
+        (first != stack).then(|| text!("Two stacks manage one object, {} and {}, so each apply can undo the other's.", first, stack))
+    });
+    let with = |status| owners.iter().any(|(_, owner)| owner.status == status);
+    let tainted = with(Status::Tainted).then(|| text!("A match is tainted, so the next apply replaces it."));
+    let deposed = with(Status::Deposed).then(|| text!("A match is deposed: a replacement left it behind, and the next apply deletes it."));
+    [twice, tainted, deposed].into_iter().flatten().collect()
+}

@@ -1,0 +1,31 @@
+use super::prelude::*;
+use crate::survey::UnreadableStack;
+
+pub(super) const DESCRIPTION: &str = "Lists the stacks that the other tools accept. It reads no state, so a listed stack may \
+    still be unreadable. An empty list means that none is configured for you, not that nothing is managed.";
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Arguments {}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Answer {
+    summary: Text,
+    stacks: Vec<Listed>,
+    complete: bool,
+    unreadable: Vec<UnreadableStack>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Listed {
+    name: StackName,
+}
+
+pub(super) async fn run(call: &Call, _: Arguments, page: &mut Page) -> Result<Answer, Text> {
+    let stacks = call.stacks().await;
+    Ok(Answer {
+        summary: text!("{}.", Text::count(stacks.found.len(), "stack")),
+        stacks: page.of("stacks", stacks.found.into_iter().map(|stack| Listed { name: stack.name })),
+        complete: stacks.unreadable.is_empty(),
+        unreadable: page.of("unreadable", stacks.unreadable),
+    })
+}

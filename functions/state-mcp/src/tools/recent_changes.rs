@@ -1,0 +1,226 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use shared::state::{Diff, Move};
+use tokio::time::timeout_at;
+
+use super::arguments::window;
+use super::change_timeline::Changed;
+use super::prelude::*;
+use crate::history::{History, MOST_COMPARED};
+use crate::store::UNVERSIONED;
+use crate::survey::cannot_read;
+
+pub(super) const DESCRIPTION: &str = "What Terraform changed in a stack within a window, or since a serial: addresses and attribute \
+    paths, never values. A change that was undone is in `reverted`. `changed: false` means that no apply recorded a \
+    change; edits made outside Terraform are not seen until a refresh writes them.";
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Arguments {
+    /// A name from list_stacks.
+    stack: String,
+    /// How far back to look: 24 by default, clamped to 1-168.
+    hours: Option<i64>,
+    /// Compare from this serial instead.
+    since_serial: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Answer {
+    summary: Text,
+    stack: StackName,
+    changed: bool,
+    /// From and to. 0 stands for no state.
+    serial: [u64; 2],
+    last_modified: DateTime<Utc>,
+    removed: Vec<Text>,
+    added: Vec<Text>,
+    modified: Vec<Text>,
+    moved: Vec<Move>,
+    reverted: Vec<Text>,
+    /// The attribute paths of what was modified or reverted.
+    details: Vec<Changed>,
+    notes: Vec<Text>,
+    as_of: DateTime<Utc>,
+    complete: bool,
+}
+
+/// What the comparison must say about itself.
+#[derive(Default)]
+struct Caveats {
+    notes: Vec<Text>,
+    is_partial: bool,
+    /// There was a write, and what it changed is not known.
+    has_unseen_write: bool,
+}
+
+impl Caveats {
+    fn note(&mut self, note: Text) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    fn partial(&mut self, note: Text) {
+        self.is_partial = true;
+        self.note(note);
+    }
+}
+
+pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> Result<Answer, Text> {
+    let stack = call.stack(&arguments.stack).await?;
+    let mut history = History::open(&call.estate, &stack.location).await.map_err(|reason| cannot_read(&stack, reason))?;
+    let (as_of, current) = (host::now(), history.header(0).await?);
+    let mut caveats = Caveats::default();
+    let baseline = match arguments.since_serial {
+        Some(serial) if current.lineage.is_some() && serial > current.serial => {
+            return Err(text!("since_serial is after the current serial, {}; give an earlier one, or use hours", current.serial));
+        }
+        Some(serial) => baseline_at_serial(&mut history, serial, &mut caveats).await?,
+        None => baseline_at_time(&mut history, window(arguments.hours).1, &mut caveats).await?,
+    };
+    let baseline = readable(&history, baseline, &mut caveats).await;
+    let from = if let Some(position) = baseline { history.header(position).await?.serial } else { 0 };
+    let net = history.diff(baseline, 0).await?;
+
+    let mut touched = Touched::default();
+    if timeout_at(call.deadline, touched.walk(&history, baseline, &mut caveats)).await.is_err() {
+        caveats.partial(text!("Time ran out before every write was compared, so a reverted change may be missing. Call again."));
+    }
+    let (reverted, details) = touched.against(&net);
+    if net.modified.iter().any(|edit| edit.only_cached_copies) {
+        caveats.note(text!("A cached copy, such as a group's ingress, catches up one apply late, so its change may be older than it looks."));
+    }
+    let changed = !net.is_empty() || !reverted.is_empty() || caveats.has_unseen_write;
+    let counts = [(net.removed.len(), "removed"), (net.added.len(), "added"), (net.modified.len(), "modified"), (net.moved.len(), "moved"), (reverted.len(), "changed and reverted")];
+    let counts: Vec<Text> = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| text!("{} {}", count, what)).collect();
+    let what = match counts.is_empty() {
+        false => Text::list(counts, 5),
+        true if caveats.is_partial => text!("what changed is not fully known"),
+        true => text!("no managed resource changed"),
+    };
+    let span = arguments.since_serial.map_or_else(|| text!(" in the last {} h", window(arguments.hours).0), |_| Text::default());
+    Ok(Answer {
+        summary: text!("{}{}, serial {} to {}: {}.", stack.name, span, from, current.serial, what),
+        stack: stack.name,
+        changed,
+        serial: [from, current.serial],
+        last_modified: history.version(0).modified,
+        removed: page.of("removed", net.removed.iter().cloned()),
+        added: page.of("added", net.added.iter().cloned()),
+        modified: page.of("modified", net.modified.iter().map(|edit| edit.address.clone())),
+        moved: page.of("moved", net.moved.iter().cloned()),
+        reverted: page.of("reverted", reverted),
+        details: page.of("details", details),
+        notes: caveats.notes,
+        as_of,
+        complete: !caveats.is_partial,
+    })
+}
+
+/// The version to compare from. `None` stands for the time before the stack existed.
+async fn baseline_at_time(history: &mut History, start: DateTime<Utc>, caveats: &mut Caveats) -> Result<Option<usize>, Text> {
+    if let Some(position) = history.position(|_, version| version.modified <= start).await? {
+        return Ok(Some(position));
+    }
+    let oldest = history.oldest();
+    if history.starts_at_birth().await {
+        caveats.note(text!("The stack is younger than the window, so everything in it counts as added."));
+        return Ok(None);
+    }
+    caveats.has_unseen_write = true;
+    caveats.partial(match history.version(oldest).id.as_str() {
+        UNVERSIONED => text!("The state was written inside the window, and there is no earlier version to compare with. History needs a versioned bucket, or a folder of snapshots."),
+        _ => text!("The stack is younger than the window, or its older versions have expired. This compares from the oldest stored one, written {}.", history.version(oldest).modified),
+    });
+    Ok(Some(oldest))
+}
+
+async fn baseline_at_serial(history: &mut History, serial: u64, caveats: &mut Caveats) -> Result<Option<usize>, Text> {
+    let position = history.at_serial(serial).await?;
+    match history.header(position).await.map(|header| header.serial) {
+        Ok(found) if found > serial && position == history.oldest() && history.starts_at_birth().await => return Ok(None),
+        Ok(found) if found > serial => {
+            caveats.has_unseen_write = true;
+            caveats.partial(text!("The current lineage's oldest stored version has serial {}, so this compares from there.", found));
+        }
+        Ok(found) if found < serial => caveats.note(text!("No stored version has serial {}, so this compares from {}.", serial, found)),
+        _ => {}
+    }
+    Ok(Some(position))
+}
+
+/// Moves an unreadable baseline forward. Archiving takes the oldest versions first, so halving finds the edge.
+async fn readable(history: &History, baseline: Option<usize>, caveats: &mut Caveats) -> Option<usize> {
+    let Err(reason) = history.header(baseline?).await else { return baseline };
+    let (mut good, mut bad) = (0, baseline?);
+    while bad - good > 1 {
+        let middle = good.midpoint(bad);
+        if history.header(middle).await.is_ok() { good = middle } else { bad = middle }
+    }
+    caveats.has_unseen_write = true;
+    caveats.partial(text!("The baseline is unavailable, so this compares from a later version and misses earlier changes; {}", reason));
+    Some(good)
+}
+
+/// Every address and path that any write in the window touched.
+#[derive(Default)]
+struct Touched(BTreeMap<Text, BTreeSet<Text>>);
+
+impl Touched {
+    async fn walk(&mut self, history: &History, baseline: Option<usize>, caveats: &mut Caveats) {
+        let last = baseline.unwrap_or(history.oldest());
+        if last > MOST_COMPARED {
+            caveats.partial(text!("Only the newest {} of {} writes were searched for reverted changes.", MOST_COMPARED, last));
+        }
+        let mut newer: Option<usize> = None;
+        let mut lineage = None;
+        for position in 0..=last.min(MOST_COMPARED) {
+            let header = match history.header(position).await {
+                Ok(header) => header,
+                Err(reason) => {
+                    caveats.partial(text!("A version inside the window was skipped; {}", reason));
+                    continue;
+                }
+            };
+            match header.lineage {
+                None if position == 0 => caveats.note(text!("The state has been deleted or emptied. Its resources count as removed, but may still exist.")),
+                None => caveats.note(text!("The state was deleted or emptied for a time, and then written again.")),
+                Some(found) if *lineage.get_or_insert(found.clone()) != found => {
+                    caveats.note(text!("A new lineage began inside the window: another state replaced this one, and serials started again."));
+                }
+                Some(_) => {}
+            }
+            if let Some(newer) = newer.replace(position) {
+                match history.diff(Some(position), newer).await {
+                    Ok(diff) => self.add(&diff),
+                    Err(reason) => caveats.partial(text!("A version inside the window was skipped; {}", reason)),
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, diff: &Diff) {
+        for address in diff.added.iter().chain(&diff.removed).chain(diff.moved.iter().flat_map(|moved| [&moved.from, &moved.to])) {
+            self.0.entry(address.clone()).or_default();
+        }
+        for edit in &diff.modified {
+            self.0.entry(edit.address.clone()).or_default().extend(edit.paths.iter().cloned());
+        }
+    }
+
+    /// The addresses whose changes were all undone, and the paths of every modified or reverted one.
+    fn against(mut self, net: &Diff) -> (Vec<Text>, Vec<Changed>) {
+        let mut details = Vec::new();
+        for edit in &net.modified {
+            details.push(Changed::new(&edit.address, "modified", &edit.paths));
+            let overlaps = |path: &Text| edit.paths.iter().any(|kept| kept.as_str().starts_with(path.as_str()) || path.as_str().starts_with(kept.as_str()));
+            let undone: Vec<Text> = self.0.remove(&edit.address).into_iter().flatten().filter(|path| !overlaps(path)).collect();
+            details.extend((!undone.is_empty()).then(|| Changed::new(&edit.address, "partly reverted", &undone)));
+        }
+        for address in net.added.iter().chain(&net.removed).chain(net.moved.iter().flat_map(|moved| [&moved.from, &moved.to])) {
+            self.0.remove(address);
+        }
+        details.extend(self.0.iter().map(|(address, paths)| Changed::new(address, "reverted", &Vec::from_iter(paths.iter().cloned()))));
+        (self.0.into_keys().collect(), details)
+    }
+}
