@@ -1,1 +1,80 @@
-fn main(){}
+//! The `tfwarden` command: the same libraries as the two functions, from a terminal.
+
+mod check;
+mod eval;
+mod explain;
+mod io;
+mod query;
+mod render;
+mod review;
+mod serve;
+mod submit;
+mod token;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use host::logging::{self, Style};
+use shared::Text;
+
+/// Something could not be reviewed, read or reached.
+const EXIT_ERROR: u8 = 2;
+
+/// Reviews Terraform plans and answers questions about Terraform state, without showing a secret.
+#[derive(Parser)]
+#[command(name = "tfwarden", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Review plans. Exits 0 on a pass, 1 when blocked, 2 when a plan could not be reviewed
+    Review(review::Arguments),
+    /// Upload a plan to the deployed reviewer, and wait for its verdict. Exits as review does
+    Submit(submit::Arguments),
+    /// Serve the state tools to a local MCP client
+    Serve(serve::Arguments),
+    /// Call one state tool. Exits 2 on a tool error
+    Query(query::Arguments),
+    /// List the rules, or explain one
+    Explain(explain::Arguments),
+    /// Measure precision and recall on a folder of plans with a labels.tsv
+    Eval(eval::Arguments),
+    /// Try the configured stacks and endpoint, and say what to fix. Writes nothing
+    Check(check::Arguments),
+    /// Make a bearer token, and print it with its SHA-256
+    Token,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let code = run(Arguments::parse().command).await.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        EXIT_ERROR
+    });
+    // Returning would wait for any thread that still reads stdin.
+    std::process::exit(code.into())
+}
+
+async fn run(command: Command) -> Result<u8, Text> {
+    logging::init(Style::Terminal)?;
+    match command {
+        Command::Review(arguments) => review::run(arguments).await,
+        Command::Submit(arguments) => submit::run(arguments).await,
+        Command::Serve(arguments) => serve::run(arguments).await,
+        Command::Query(arguments) => query::run(arguments).await,
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Eval(arguments) => eval::run(arguments).await,
+        Command::Check(arguments) => check::run(arguments).await,
+        Command::Token => token::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "tfwarden", &mut script);
+            io::print(script).map(|()| 0)
+        }
+    }
+}

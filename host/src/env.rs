@@ -12,7 +12,13 @@ pub fn var(name: &str) -> Option<String> {
 
 /// A comma-separated list.
 pub fn list(name: &str) -> Vec<String> {
-    var(name).unwrap_or_default().split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(str::to_owned).collect()
+    var(name)
+        .unwrap_or_default()
+        .split(',')
+        .map(str::trim)
+        .filter(|entry| !entry.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub fn number<T: FromStr>(name: &'static str, default: T) -> Result<T, Text> {
@@ -23,7 +29,9 @@ pub fn number<T: FromStr>(name: &'static str, default: T) -> Result<T, Text> {
 pub fn choice<T: Copy, const N: usize>(name: &'static str, choices: [(&'static str, T); N]) -> Result<T, Text> {
     let value = var(name);
     let chosen = choices.iter().find(|(word, _)| value.as_ref().is_none_or(|value| value.eq_ignore_ascii_case(word)));
-    chosen.map(|(_, meaning)| *meaning).ok_or_else(|| text!("{} must be one of: {}", name, Text::list(choices.map(|(word, _)| word), N)))
+    chosen
+        .map(|(_, meaning)| *meaning)
+        .ok_or_else(|| text!("{} must be one of: {}", name, Text::list(choices.map(|(word, _)| word), N)))
 }
 
 /// The largest state or plan that is read.
@@ -43,6 +51,9 @@ impl SizeLimit {
         if size <= self.0 {
             return Ok(());
         }
-        Err(text!("too large: the file is over the limit of {} MiB; split the stack, or raise TFWARDEN_MAX_FILE_MIB and the memory with it", self.0 / MIB))
+        Err(text!(
+            "too large: the file is over the limit of {} MiB; split the stack, or raise TFWARDEN_MAX_FILE_MIB and the memory with it",
+            self.0 / MIB
+        ))
     }
 }

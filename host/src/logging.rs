@@ -21,7 +21,15 @@ pub fn init(style: Style) -> Result<(), Text> {
         Style::Lambda => ("info", LevelFilter::INFO),
         Style::Terminal => ("warn", LevelFilter::WARN),
     };
-    let levels = [default, ("off", LevelFilter::OFF), ("error", LevelFilter::ERROR), ("warn", LevelFilter::WARN), ("info", LevelFilter::INFO), ("debug", LevelFilter::DEBUG), ("trace", LevelFilter::TRACE)];
+    let levels = [
+        default,
+        ("off", LevelFilter::OFF),
+        ("error", LevelFilter::ERROR),
+        ("warn", LevelFilter::WARN),
+        ("info", LevelFilter::INFO),
+        ("debug", LevelFilter::DEBUG),
+        ("trace", LevelFilter::TRACE),
+    ];
     let level = crate::env::choice("TFWARDEN_LOG", levels);
     let lines = fmt::layer().with_writer(std::io::stderr).with_target(false);
     let lines = match style {
@@ -32,7 +40,10 @@ pub fn init(style: Style) -> Result<(), Text> {
     tracing_subscriber::registry().with(lines).with(ours).init();
     // A panic's message can quote the value that caused it.
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!(place = panic.location().map(ToString::to_string), "tfwarden panicked; please report this place");
+        tracing::error!(
+            place = panic.location().map(ToString::to_string),
+            "tfwarden panicked; please report this place"
+        );
     }));
     level.map(drop)
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use aws_config::timeout::TimeoutConfig;
 pub use aws_config::SdkConfig;
+use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region};
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::http::HttpResponse;
@@ -24,11 +24,19 @@ pub async fn aws_config() -> SdkConfig {
     }
 }
 
+/// A service's endpoint, if the environment says anything about it. The SDK would take an empty variable for a URL.
+pub fn endpoint(service_variable: &str) -> Option<Option<String>> {
+    let names = [service_variable, "AWS_ENDPOINT_URL"];
+    names.iter().any(|name| std::env::var_os(name).is_some()).then(|| names.into_iter().find_map(env::var))
+}
+
 /// `patience` bounds each call until its headers arrive, retries included. The SDK gives up on a stalled body itself.
 pub fn client(config: &SdkConfig, region: Option<String>, patience: Duration) -> Client {
     let timeouts = TimeoutConfig::builder().operation_timeout(patience).operation_attempt_timeout(patience / 2).build();
-    let has_endpoint = ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"].iter().any(|name| env::var(name).is_some());
-    let builder = aws_sdk_s3::config::Builder::from(config).timeout_config(timeouts).force_path_style(has_endpoint);
+    let mut builder = aws_sdk_s3::config::Builder::from(config).timeout_config(timeouts);
+    if let Some(url) = endpoint("AWS_ENDPOINT_URL_S3") {
+        builder.set_force_path_style(Some(url.is_some())).set_endpoint_url(url);
+    }
     Client::from_conf(builder.region(region.map(Region::new).or_else(|| config.region().cloned())).build())
 }
 
@@ -47,13 +55,21 @@ impl<E: ProvideErrorMetadata> From<SdkError<E, HttpResponse>> for Failure {
         let status = response.map(|response| response.status().as_u16());
         let code = match &error {
             SdkError::TimeoutError(_) => text!("the request timed out"),
-            SdkError::DispatchFailure(failure) if failure.is_other() => text!("no usable AWS credentials; set AWS_PROFILE, or log in"),
+            SdkError::DispatchFailure(failure) if failure.is_other() => {
+                text!("no usable AWS credentials; set AWS_PROFILE, or log in")
+            }
             SdkError::DispatchFailure(_) => text!("no connection"),
             _ => Text::from_prose(error.code().unwrap_or("an unexpected reply")).capped(60),
         };
         let region = response.and_then(|response| response.headers().get("x-amz-bucket-region"));
-        let is_region = |name: &&str| matches!(status, Some(301 | 307 | 400)) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        let blames_kms = [error.code(), error.message()].into_iter().flatten().any(|text| text.contains("kms:") || text.starts_with("KMS."));
+        let is_region = |name: &&str| {
+            matches!(status, Some(301 | 307 | 400))
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        };
+        let blames_kms = [error.code(), error.message()]
+            .into_iter()
+            .flatten()
+            .any(|text| text.contains("kms:") || text.starts_with("KMS."));
         Self { status, code, region: region.filter(is_region).map(str::to_owned), blames_kms }
     }
 }

@@ -41,7 +41,9 @@ pub struct Address {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("that is not a resource address; write it as `terraform state list` does: module.db[\"eu\"].aws_db_instance.main[0]")]
+#[error(
+    "that is not a resource address; write it as `terraform state list` does: module.db[\"eu\"].aws_db_instance.main[0]"
+)]
 pub struct AddressError;
 
 impl Address {
@@ -54,7 +56,8 @@ impl Address {
 
     /// Whether this names `instance`, perhaps leaving some keys out.
     pub fn covers(&self, instance: &Self) -> bool {
-        let covers = |(ours, theirs): (&Step, &Step)| ours.name == theirs.name && (ours.key.is_none() || ours.key == theirs.key);
+        let covers =
+            |(ours, theirs): (&Step, &Step)| ours.name == theirs.name && (ours.key.is_none() || ours.key == theirs.key);
         (self.mode, &self.type_name, self.module.len()) == (instance.mode, &instance.type_name, instance.module.len())
             && self.steps().zip(instance.steps()).all(covers)
     }
@@ -124,7 +127,8 @@ fn parse_steps(mut rest: &str) -> Result<Vec<Step>, AddressError> {
 
 /// Whether this can be a module's, a type's or a resource's name.
 pub(crate) fn is_name(name: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-') || (!c.is_ascii() && is_printable(c));
+    let is_allowed =
+        |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-') || (!c.is_ascii() && is_printable(c));
     !name.is_empty() && name.chars().all(is_allowed)
 }
 
@@ -170,7 +174,9 @@ impl FromStr for Address {
         let (mode, type_step, resource) = match rest {
             [type_step, resource] => (Mode::Managed, type_step, resource),
             [Step { name, key: None }, type_step, resource] if name == "data" => (Mode::Data, type_step, resource),
-            [Step { name, key: None }, type_step, resource] if name == "ephemeral" => (Mode::Ephemeral, type_step, resource),
+            [Step { name, key: None }, type_step, resource] if name == "ephemeral" => {
+                (Mode::Ephemeral, type_step, resource)
+            }
             _ => return Err(AddressError),
         };
         if type_step.key.is_some() {

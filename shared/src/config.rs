@@ -143,7 +143,8 @@ fn stack_matches(glob: &str, stack: &StackName) -> bool {
 
 impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Self, ConfigError> {
-        let source = json::decode(bytes).ok_or_else(|| ConfigError(text!("tfwarden.toml is not UTF-8 text; save it as UTF-8")))?;
+        let source = json::decode(bytes)
+            .ok_or_else(|| ConfigError(text!("tfwarden.toml is not UTF-8 text; save it as UTF-8")))?;
         toml::from_str(&source).map_err(|error| {
             let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
             let message = Text::from_prose(error.message()).capped(400);
@@ -153,12 +154,17 @@ impl Config {
 
     /// Whether this person's approvals may count, given that they have write access.
     pub fn may_approve(&self, login: &str) -> bool {
-        self.approvers.as_ref().is_none_or(|approvers| approvers.iter().any(|name| name.trim_start_matches('@').eq_ignore_ascii_case(login)))
+        self.approvers.as_ref().is_none_or(|approvers| {
+            approvers.iter().any(|name| name.trim_start_matches('@').eq_ignore_ascii_case(login))
+        })
     }
 
     /// The first entry that matches the stack wins.
     pub(crate) fn enforcement(&self, stack: &StackName) -> Enforcement {
-        self.stacks.iter().find(|entry| stack_matches(&entry.name, stack)).map_or(self.enforcement, |entry| entry.enforcement)
+        self.stacks
+            .iter()
+            .find(|entry| stack_matches(&entry.name, stack))
+            .map_or(self.enforcement, |entry| entry.enforcement)
     }
 
     /// `None` when the rule is off.

@@ -41,7 +41,8 @@ impl Spans {
     }
 
     pub(crate) fn within(&self, (first, last): Span) -> impl Iterator<Item = Span> {
-        let overlapping = self.0[self.0.partition_point(|span| span.1 < first)..].iter().take_while(move |span| span.0 <= last);
+        let overlapping =
+            self.0[self.0.partition_point(|span| span.1 < first)..].iter().take_while(move |span| span.0 <= last);
         overlapping.map(move |span| (span.0.max(first), span.1.min(last)))
     }
 
@@ -74,7 +75,9 @@ pub(crate) fn addresses(network: IpNet) -> Span {
 pub(crate) static INTERNET: LazyLock<[Spans; 2]> = LazyLock::new(|| {
     const RESERVED: &str = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \
         192.0.2.0/24 192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3";
-    let of = |networks: &str| networks.split_whitespace().filter_map(|net| net.parse().ok()).map(addresses).collect::<Spans>();
+    let of = |networks: &str| {
+        networks.split_whitespace().filter_map(|net| net.parse().ok()).map(addresses).collect::<Spans>()
+    };
     [of("0.0.0.0/0").minus(&of(RESERVED)), of("2000::/3")]
 });
 
@@ -132,12 +135,16 @@ pub(crate) fn is_everyone(addresses: Span, internet: &Spans) -> bool {
 
 /// The ports on which the openings, taken together, admit every address of `internet`.
 pub(crate) fn open_to_everyone(openings: &[Opening], internet: &Spans) -> Spans {
-    let (whole, partial): (Vec<&Opening>, Vec<&Opening>) = openings.iter().partition(|opening| is_everyone(opening.addresses, internet));
-    let add_up = |some: &mut dyn Iterator<Item = &Opening>| internet.minus(&some.map(|opening| opening.addresses).collect()).is_empty();
+    let (whole, partial): (Vec<&Opening>, Vec<&Opening>) =
+        openings.iter().partition(|opening| is_everyone(opening.addresses, internet));
+    let add_up = |some: &mut dyn Iterator<Item = &Opening>| {
+        internet.minus(&some.map(|opening| opening.addresses).collect()).is_empty()
+    };
     let mut open: Vec<Span> = whole.iter().map(|opening| opening.ports).collect();
     if add_up(&mut partial.iter().copied()) {
         // Sweep along the ports. Between two neighbouring edges, the same openings apply.
-        let mut edges: Vec<(u128, usize)> = partial.iter().zip(0..).flat_map(|(opening, n)| [(opening.ports.0, n), (opening.ports.1 + 1, n)]).collect();
+        let mut edges: Vec<(u128, usize)> =
+            partial.iter().zip(0..).flat_map(|(opening, n)| [(opening.ports.0, n), (opening.ports.1 + 1, n)]).collect();
         edges.sort_unstable();
         let mut active = BTreeSet::new();
         for pair in edges.windows(2) {

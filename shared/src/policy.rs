@@ -35,12 +35,17 @@ impl Scope {
 
     /// Actions are compared without regard to case, and so are resources: two that differ only in case are rare.
     pub(crate) fn covers(&self, other: &Self) -> bool {
-        let matches = |glob: &str, text: &str| glob == "*:*" || glob_matches(&glob.to_lowercase(), &text.to_lowercase());
+        let matches =
+            |glob: &str, text: &str| glob == "*:*" || glob_matches(&glob.to_lowercase(), &text.to_lowercase());
         match (self, other) {
             (Self::Only(ours), Self::Only(theirs)) => matches(ours, theirs),
             (Self::Only(ours), Self::AllBut(_)) => matches(ours, "*"),
-            (Self::AllBut(ours), Self::Only(theirs)) => !ours.iter().any(|but| matches(but, theirs) || matches(theirs, but)),
-            (Self::AllBut(ours), Self::AllBut(theirs)) => ours.iter().all(|but| theirs.iter().any(|other| matches(other, but))),
+            (Self::AllBut(ours), Self::Only(theirs)) => {
+                !ours.iter().any(|but| matches(but, theirs) || matches(theirs, but))
+            }
+            (Self::AllBut(ours), Self::AllBut(theirs)) => {
+                ours.iter().all(|but| theirs.iter().any(|other| matches(other, but)))
+            }
         }
     }
 
@@ -63,7 +68,8 @@ impl Condition {
     }
 
     fn is_implied_by(&self, other: &Self) -> bool {
-        let among = |some: &[String], all: &[String]| some.iter().all(|value| all.iter().any(|glob| glob_matches(glob, value)));
+        let among =
+            |some: &[String], all: &[String]| some.iter().all(|value| all.iter().any(|glob| glob_matches(glob, value)));
         (&self.operator, &self.key) == (&other.operator, &other.key)
             && if self.is_negated() { among(&self.values, &other.values) } else { among(&other.values, &self.values) }
     }
@@ -72,10 +78,19 @@ impl Condition {
     fn names_callers(&self) -> bool {
         if self.operator.contains("ipaddress") {
             let networks: Vec<ipnet::IpNet> = self.values.iter().filter_map(|value| value.parse().ok()).collect();
-            let of_family = |v6: bool| networks.iter().filter(|net| net.addr().is_ipv6() == v6).map(|net| network::addresses(*net)).collect::<Spans>();
-            return self.key.contains("sourceip") && (0..2).all(|family| !INTERNET[family].minus(&of_family(family == 1)).is_empty());
+            let of_family = |v6: bool| {
+                networks
+                    .iter()
+                    .filter(|net| net.addr().is_ipv6() == v6)
+                    .map(|net| network::addresses(*net))
+                    .collect::<Spans>()
+            };
+            return self.key.contains("sourceip")
+                && (0..2).all(|family| !INTERNET[family].minus(&of_family(family == 1)).is_empty());
         }
-        let is_subject = [":sub", ":job_workflow_ref", ":repository", ":repository_id", ":repository_owner_id"].iter().any(|claim| self.key.ends_with(claim));
+        let is_subject = [":sub", ":job_workflow_ref", ":repository", ":repository_id", ":repository_owner_id"]
+            .iter()
+            .any(|claim| self.key.ends_with(claim));
         let is_mount = self.key == "elasticfilesystem:accessedviamounttarget" && self.values == ["true"];
         let is_limiting = is_subject || LIMITING_KEYS.split_whitespace().any(|key| key == self.key);
         is_mount || (is_limiting && self.operator != "null" && self.values.iter().all(|value| is_particular(value)))
@@ -127,8 +142,16 @@ impl Statement {
     fn read(statement: Node<'_>) -> Self {
         let principal = statement.get("Principal");
         let principals = || principal.strings().chain(principal.entries().flat_map(|(_, named)| named.strings()));
-        let is_anyone = |name: &str| name == "*" || name.contains(":iam::*:") || OPEN_ISSUERS.iter().any(|issuer| name.ends_with(issuer));
-        let text = |value: Node<'_>| value.str().map(str::to_owned).or(value.bool().map(|b| b.to_string())).or(value.int().map(|n| n.to_string()));
+        let is_anyone = |name: &str| {
+            name == "*" || name.contains(":iam::*:") || OPEN_ISSUERS.iter().any(|issuer| name.ends_with(issuer))
+        };
+        let text = |value: Node<'_>| {
+            value
+                .str()
+                .map(str::to_owned)
+                .or(value.bool().map(|b| b.to_string()))
+                .or(value.int().map(|n| n.to_string()))
+        };
         let conditions = statement.get("Condition").entries().flat_map(|(operator, tests)| {
             tests.entries().map(move |(key, values)| Condition {
                 operator: operator.to_lowercase(),
@@ -147,17 +170,24 @@ impl Statement {
 
     fn grants(&self, keep: fn(&Scope) -> bool) -> impl Iterator<Item = Grant> {
         self.actions.iter().filter(move |action| keep(action)).flat_map(|action| {
-            self.resources.iter().map(|resource| Grant { action: action.clone(), resource: resource.clone(), conditions: self.conditions.clone() })
+            self.resources.iter().map(|resource| Grant {
+                action: action.clone(),
+                resource: resource.clone(),
+                conditions: self.conditions.clone(),
+            })
         })
     }
 
     fn reaches(&self, grant: &Grant) -> bool {
-        self.actions.iter().any(|action| action.covers(&grant.action)) && self.resources.iter().any(|resource| resource.covers(&grant.resource))
+        self.actions.iter().any(|action| action.covers(&grant.action))
+            && self.resources.iter().any(|resource| resource.covers(&grant.resource))
     }
 
     /// `IfExists` and `ForAllValues` pass a caller who lacks the key, unless a `Null` test demands it.
     fn limits_callers(&self) -> bool {
-        let is_demanded = |key: &str| self.conditions.iter().any(|test| test.operator == "null" && test.key == key && test.values == ["false"]);
+        let is_demanded = |key: &str| {
+            self.conditions.iter().any(|test| test.operator == "null" && test.key == key && test.values == ["false"])
+        };
         self.conditions.iter().any(|test| {
             let passes_without_key = test.operator.ends_with("ifexists") || test.operator.starts_with("forallvalues");
             !test.is_negated() && test.names_callers() && (!passes_without_key || is_demanded(&test.key))
@@ -176,7 +206,8 @@ impl Policy {
 
     /// What the policy allows of the actions that `keep` picks, less what it denies outright.
     pub(crate) fn grants(&self, keep: fn(&Scope) -> bool) -> Vec<Grant> {
-        let denials: Vec<_> = self.0.iter().filter(|statement| !statement.allows && statement.conditions.is_empty()).collect();
+        let denials: Vec<_> =
+            self.0.iter().filter(|statement| !statement.allows && statement.conditions.is_empty()).collect();
         let allowed = self.0.iter().filter(|statement| statement.allows).flat_map(|statement| statement.grants(keep));
         allowed.filter(|grant| !denials.iter().any(|denial| denial.reaches(grant))).collect()
     }
@@ -184,10 +215,15 @@ impl Policy {
     /// What the policy allows to anyone at all.
     pub(crate) fn public_grants(&self) -> Vec<Grant> {
         let shuts_out_strangers = |statement: &&Statement| {
-            !statement.allows && statement.admits_anyone && statement.conditions.iter().all(|test| test.is_negated() && test.names_callers())
+            !statement.allows
+                && statement.admits_anyone
+                && statement.conditions.iter().all(|test| test.is_negated() && test.names_callers())
         };
         let denials: Vec<_> = self.0.iter().filter(shuts_out_strangers).collect();
-        let public = self.0.iter().filter(|statement| statement.allows && statement.admits_anyone && !statement.limits_callers());
+        let public = self
+            .0
+            .iter()
+            .filter(|statement| statement.allows && statement.admits_anyone && !statement.limits_callers());
         let grants = public.flat_map(|statement| statement.grants(|_| true));
         grants.filter(|grant| !denials.iter().any(|denial| denial.reaches(grant))).collect()
     }
@@ -198,7 +234,9 @@ mod tests {
     use super::*;
 
     fn is_public(condition: &str) -> bool {
-        let json = format!(r#"{{"Statement":{{"Effect":"Allow","Principal":{{"AWS":["*"]}},"Action":"sqs:*","Condition":{condition}}}}}"#);
+        let json = format!(
+            r#"{{"Statement":{{"Effect":"Allow","Principal":{{"AWS":["*"]}},"Action":"sqs:*","Condition":{condition}}}}}"#
+        );
         !Policy::parse(&json).unwrap().public_grants().is_empty()
     }
 

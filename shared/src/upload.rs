@@ -92,7 +92,15 @@ mod tests {
 
     #[test]
     fn refuses_malformed_keys() {
-        for key in ["a/../5/SHA/x", "a/b/05/SHA/x", "a/b/0/SHA/x", "a/b/5/abc/x", "a/b/5/SHA/../x", "a/b?/5/SHA/x", "a/b/5/SHA"] {
+        for key in [
+            "a/../5/SHA/x",
+            "a/b/05/SHA/x",
+            "a/b/0/SHA/x",
+            "a/b/5/abc/x",
+            "a/b/5/SHA/../x",
+            "a/b?/5/SHA/x",
+            "a/b/5/SHA",
+        ] {
             let key = format!("plans/{}.json", key.replace("SHA", &"a".repeat(40)));
             assert!(key.parse::<UploadKey>().is_err(), "{key}");
         }

@@ -1,0 +1,21 @@
+//! Reviews uploaded plans, keeps one comment on the pull request, and sets its commit statuses.
+
+mod approvals;
+mod bucket;
+mod credentials;
+mod github;
+mod http;
+mod impact;
+mod lambda;
+mod model;
+mod publish;
+mod reviewer;
+mod settings;
+mod state_endpoint;
+mod submit;
+mod upload;
+
+pub use self::lambda::run_lambda;
+pub use self::reviewer::Reviewer;
+pub use self::state_endpoint::StateEndpoint;
+pub use self::submit::submit;

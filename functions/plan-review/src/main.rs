@@ -1,1 +1,3 @@
-fn main(){}
+fn main() -> std::process::ExitCode {
+    tfwarden_plan_review::run_lambda()
+}

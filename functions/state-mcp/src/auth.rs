@@ -26,7 +26,10 @@ impl Caller {
     /// Whether a discovery pattern could yield a stack that this caller may see.
     pub(crate) fn may_see_some_of(&self, pattern: &str) -> bool {
         let start = |glob: &str| glob.split(['*', '?']).next().unwrap_or_default().to_lowercase();
-        self.glob.as_deref().map(start).is_none_or(|own| own.starts_with(&start(pattern)) || start(pattern).starts_with(&own))
+        self.glob
+            .as_deref()
+            .map(start)
+            .is_none_or(|own| own.starts_with(&start(pattern)) || start(pattern).starts_with(&own))
     }
 
     /// What to call a discovery pattern in front of this caller, who must not learn the names of others' stacks.
@@ -65,24 +68,51 @@ impl Authentication {
         if env::choice("TFWARDEN_AUTH", [("bearer", false), ("iam", true)])? {
             return Ok(Self::Iam);
         }
-        let wrong = |position: usize| text!("entry {} of TFWARDEN_TOKEN_SHA256 is not DIGEST or NAME:DIGEST[:STACK_GLOB]; `tfwarden token` makes a digest", position);
+        let wrong = |position: usize| {
+            text!(
+                "entry {} of TFWARDEN_TOKEN_SHA256 is not DIGEST or NAME:DIGEST[:STACK_GLOB]; `tfwarden token` makes a digest",
+                position
+            )
+        };
         let entries = env::list("TFWARDEN_TOKEN_SHA256");
-        entries.iter().zip(1..).map(|(entry, n)| Token::parse(entry, n).ok_or_else(|| wrong(n))).collect::<Result<_, _>>().map(Self::Bearer)
+        entries
+            .iter()
+            .zip(1..)
+            .map(|(entry, n)| Token::parse(entry, n).ok_or_else(|| wrong(n)))
+            .collect::<Result<_, _>>()
+            .map(Self::Bearer)
     }
 
     /// `iam_identity` comes from the Lambda's request context, which a caller cannot write.
-    pub(crate) fn identify(&self, headers: &http::HeaderMap, iam_identity: Option<&str>) -> Result<Caller, &'static str> {
+    pub(crate) fn identify(
+        &self,
+        headers: &http::HeaderMap,
+        iam_identity: Option<&str>,
+    ) -> Result<Caller, &'static str> {
         match self {
             Self::Local => Ok(Caller::unlimited(text!("local"))),
-            Self::Iam => iam_identity.map(|arn| Caller::unlimited(Text::from_identifier(arn))).ok_or("this endpoint takes requests signed with SigV4 for the service lambda"),
-            Self::Bearer(tokens) if tokens.is_empty() => Err("no token is configured, so every request is refused; the operator must set TFWARDEN_TOKEN_SHA256"),
+            Self::Iam => iam_identity
+                .map(|arn| Caller::unlimited(Text::from_identifier(arn)))
+                .ok_or("this endpoint takes requests signed with SigV4 for the service lambda"),
+            Self::Bearer(tokens) if tokens.is_empty() => {
+                Err("no token is configured, so every request is refused; the operator must set TFWARDEN_TOKEN_SHA256")
+            }
             Self::Bearer(tokens) => {
-                let header = headers.get(http::header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-                let token = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-                let digest = Sha256::digest(token.filter(|token| !token.is_empty()).ok_or("send a token in the Authorization header, after the word Bearer")?);
+                let header =
+                    headers.get(http::header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+                let token =
+                    header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+                let digest = Sha256::digest(
+                    token
+                        .filter(|token| !token.is_empty())
+                        .ok_or("send a token in the Authorization header, after the word Bearer")?,
+                );
                 // Every digest is compared, so the time taken says nothing about which one matched.
                 let matches: Vec<&Token> = tokens.iter().filter(|known| known.digest.ct_eq(&digest).into()).collect();
-                matches.first().map(|known| known.caller.clone()).ok_or("the token was not accepted; ask the operator for a current one")
+                matches
+                    .first()
+                    .map(|known| known.caller.clone())
+                    .ok_or("the token was not accepted; ask the operator for a current one")
             }
         }
     }

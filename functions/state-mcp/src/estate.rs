@@ -41,9 +41,12 @@ impl Head {
 }
 
 /// Runs parsing or redaction off the async threads. A panic becomes an error for this one piece of work.
-pub(crate) async fn offload<T: Send + 'static, E: Into<Text> + Send + 'static>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Result<T, Text> {
+pub(crate) async fn offload<T: Send + 'static, E: Into<Text> + Send + 'static>(
+    work: impl FnOnce() -> Result<T, E> + Send + 'static,
+) -> Result<T, Text> {
     let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|_| text!("internal error: tfwarden failed on this stack, and its log says where"))?.map_err(Into::into)
+    done.map_err(|_| text!("internal error: tfwarden failed on this stack, and its log says where"))?
+        .map_err(Into::into)
 }
 
 impl Estate {
@@ -56,7 +59,11 @@ impl Estate {
         self.current_within(location, self.settings.ttl).await
     }
 
-    pub(crate) async fn current_within(self: &Arc<Self>, location: &Location, ttl: Duration) -> Result<(Head, Arc<State>), Unreadable> {
+    pub(crate) async fn current_within(
+        self: &Arc<Self>,
+        location: &Location,
+        ttl: Duration,
+    ) -> Result<(Head, Arc<State>), Unreadable> {
         let (head, state) = self.current_if(location, ttl, |_| true).await?;
         Ok((head, state.ok_or(text!("internal error: a state that was asked for was skipped"))?))
     }
@@ -82,8 +89,13 @@ impl Estate {
         }
         // A failure forgets the head, so nothing cached is served until the store allows a read again.
         let unless = known.as_ref().map(|(head, _)| head.version.etag.as_str());
-        let opened = self.store.open(location, Wanted::Current { unless }).await.inspect_err(|_| drop(lock(&self.heads).remove(location)))?;
-        let version = opened.as_ref().map(|download| &download.version).or(known.as_ref().map(|(head, _)| &head.version));
+        let opened = self
+            .store
+            .open(location, Wanted::Current { unless })
+            .await
+            .inspect_err(|_| drop(lock(&self.heads).remove(location)))?;
+        let version =
+            opened.as_ref().map(|download| &download.version).or(known.as_ref().map(|(head, _)| &head.version));
         let head = Head::new(version.ok_or(text!("unavailable: the store sent no state; try again"))?.clone());
         lock(&self.heads).insert(location.clone(), head.clone());
         let state = match opened {
@@ -93,7 +105,11 @@ impl Estate {
         Ok((head, state))
     }
 
-    pub(crate) async fn version(self: &Arc<Self>, location: &Location, version: &Version) -> Result<Arc<State>, Unreadable> {
+    pub(crate) async fn version(
+        self: &Arc<Self>,
+        location: &Location,
+        version: &Version,
+    ) -> Result<Arc<State>, Unreadable> {
         if let Some(Learnt::State(state)) = self.cache.get(&Key::State(Tag::new(location, version))) {
             return Ok(state?);
         }
@@ -110,7 +126,9 @@ impl Estate {
         let parse = move || {
             let state = State::parse(bytes, this.settings.redaction.clone()).map(Arc::new);
             for (tag, evicted) in this.cache.put(Key::State(tag), Learnt::State(state.clone())) {
-                let is_current = lock(&this.heads).get(tag.location()).is_some_and(|head| Tag::new(tag.location(), &head.version) == tag);
+                let is_current = lock(&this.heads)
+                    .get(tag.location())
+                    .is_some_and(|head| Tag::new(tag.location(), &head.version) == tag);
                 let key = Key::Words(tag);
                 if is_current && this.cache.get(&key).is_none() {
                     this.cache.put(key, Learnt::Words(evicted.word_index()));

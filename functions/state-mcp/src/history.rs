@@ -34,7 +34,9 @@ impl History {
     /// Always asks the store, so that nothing cached is served once access has been revoked.
     pub(crate) async fn open(estate: &Arc<Estate>, location: &Location) -> Result<Self, Text> {
         let missing = match estate.current_within(location, Duration::ZERO).await {
-            Err(unreadable) if unreadable.is_missing || unreadable.reason == StateError::Empty.into() => Some(unreadable.reason),
+            Err(unreadable) if unreadable.is_missing || unreadable.reason == StateError::Empty.into() => {
+                Some(unreadable.reason)
+            }
             other => other.map(|_| None).map_err(|unreadable| unreadable.reason)?,
         };
         let page = estate.store.versions(location, None).await.map_err(|unreadable| unreadable.reason)?;
@@ -45,13 +47,23 @@ impl History {
     }
 
     /// Lists on until a version passes the test, and gives its position.
-    pub(crate) async fn position(&mut self, is_wanted: impl Fn(usize, &Version) -> bool) -> Result<Option<usize>, Text> {
+    pub(crate) async fn position(
+        &mut self,
+        is_wanted: impl Fn(usize, &Version) -> bool,
+    ) -> Result<Option<usize>, Text> {
         loop {
             let found = (0..self.versions.len()).find(|position| is_wanted(*position, self.version(*position)));
-            let Some(after) = self.next_page.as_deref().filter(|_| found.is_none() && self.versions.len() < MOST_LISTED) else {
+            let Some(after) =
+                self.next_page.as_deref().filter(|_| found.is_none() && self.versions.len() < MOST_LISTED)
+            else {
                 return Ok(found);
             };
-            let page = self.estate.store.versions(&self.location, Some(after)).await.map_err(|unreadable| unreadable.reason)?;
+            let page = self
+                .estate
+                .store
+                .versions(&self.location, Some(after))
+                .await
+                .map_err(|unreadable| unreadable.reason)?;
             self.versions.extend(page.versions);
             self.next_page = page.next;
         }
@@ -135,14 +147,17 @@ impl History {
         }
         let found = (low..=self.oldest()).find(|position| !self.version(*position).is_delete_marker);
         match found {
-            Some(position) if self.header(position).await.map_or(true, |header| header.lineage == wanted.lineage) => Ok(position),
+            Some(position) if self.header(position).await.map_or(true, |header| header.lineage == wanted.lineage) => {
+                Ok(position)
+            }
             _ => Ok(low.saturating_sub(1)),
         }
     }
 
     /// A version that cannot be read counts as older, since archiving takes the oldest first.
     async fn is_after(&self, position: usize, other: &Header) -> bool {
-        let stored = (position..=self.oldest()).find(|stored| !self.version(*stored).is_delete_marker).unwrap_or(position);
+        let stored =
+            (position..=self.oldest()).find(|stored| !self.version(*stored).is_delete_marker).unwrap_or(position);
         self.header(stored).await.is_ok_and(|header| header.lineage == other.lineage && header.serial > other.serial)
     }
 }

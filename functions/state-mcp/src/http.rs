@@ -36,7 +36,11 @@ impl Endpoint {
     }
 
     pub(crate) fn function_url(server: Server) -> Result<Self, Text> {
-        Ok(Self::new(server, Authentication::from_env()?, StreamableHttpServerConfig::default().disable_allowed_hosts()))
+        Ok(Self::new(
+            server,
+            Authentication::from_env()?,
+            StreamableHttpServerConfig::default().disable_allowed_hosts(),
+        ))
     }
 
     fn new(server: Server, authentication: Authentication, config: StreamableHttpServerConfig) -> Self {
@@ -48,20 +52,34 @@ impl Endpoint {
         self.handle_in_lambda(request, None, None).await
     }
 
-    pub(crate) async fn handle_in_lambda(&self, mut request: Request<Bytes>, iam_identity: Option<&str>, deadline: Option<Instant>) -> Response<Bytes> {
+    pub(crate) async fn handle_in_lambda(
+        &self,
+        mut request: Request<Bytes>,
+        iam_identity: Option<&str>,
+        deadline: Option<Instant>,
+    ) -> Response<Bytes> {
         if !matches!(request.uri().path(), "/" | "/mcp" | "/mcp/") {
-            return refusal(StatusCode::NOT_FOUND, &text!("MCP is served at /mcp, with a fixed token or SigV4 and no OAuth"));
+            return refusal(
+                StatusCode::NOT_FOUND,
+                &text!("MCP is served at /mcp, with a fixed token or SigV4 and no OAuth"),
+            );
         }
         // No web page is ever a client, so every origin is foreign.
         if request.headers().contains_key(ORIGIN) {
-            return refusal(StatusCode::FORBIDDEN, &text!("requests from a browser are refused; send no Origin header"));
+            return refusal(
+                StatusCode::FORBIDDEN,
+                &text!("requests from a browser are refused; send no Origin header"),
+            );
         }
         let caller = match self.authentication.identify(request.headers(), iam_identity) {
             Ok(caller) => caller,
             Err(advice) => return refusal(StatusCode::UNAUTHORIZED, &text!("{}", advice)),
         };
         if request.body().len() > MOST_REQUEST_BYTES {
-            return refusal(StatusCode::PAYLOAD_TOO_LARGE, &text!("a request may have at most {} bytes", MOST_REQUEST_BYTES));
+            return refusal(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                &text!("a request may have at most {} bytes", MOST_REQUEST_BYTES),
+            );
         }
         // Replies are always JSON, so a client that does not ask for event streams can still be served.
         request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));

@@ -30,7 +30,9 @@ pub async fn run_lambda() -> ExitCode {
 async fn handle(endpoint: &Result<Endpoint, Text>, request: Request) -> Result<Response<String>, Infallible> {
     let deadline = request.lambda_context_ref().map(|context| host::deadline(context.deadline));
     let identity = match request.request_context_ref() {
-        Some(RequestContext::ApiGatewayV2(context)) => context.authorizer.as_ref().and_then(|authorizer| authorizer.iam.as_ref()?.user_arn.clone()),
+        Some(RequestContext::ApiGatewayV2(context)) => {
+            context.authorizer.as_ref().and_then(|authorizer| authorizer.iam.as_ref()?.user_arn.clone())
+        }
         _ => None,
     };
     let response = match endpoint {

@@ -63,17 +63,28 @@ impl Server {
     }
 
     pub async fn serve_stdio(self) -> Result<(), Text> {
-        let running = self.serve(rmcp::transport::stdio()).await.map_err(|_| text!("the client closed stdin, or did not speak MCP"))?;
+        let running = self
+            .serve(rmcp::transport::stdio())
+            .await
+            .map_err(|_| text!("the client closed stdin, or did not speak MCP"))?;
         running.waiting().await.map(drop).map_err(|_| text!("the server stopped unexpectedly"))
     }
 
     pub(crate) fn begin(&self, admitted: Admitted) -> (Call, Instant) {
         let end = admitted.deadline.unwrap_or_else(|| Instant::now() + LOCAL_PATIENCE);
         let deadline = host::leaving(end, 4, Duration::from_secs(3));
-        (Call { estate: self.estate.clone(), caller: admitted.caller, deadline }, host::leaving(end, 10, Duration::from_secs(1)))
+        (
+            Call { estate: self.estate.clone(), caller: admitted.caller, deadline },
+            host::leaving(end, 10, Duration::from_secs(1)),
+        )
     }
 
-    pub(crate) async fn call_as(&self, admitted: Admitted, name: &str, arguments: Map<String, Value>) -> Result<Value, Text> {
+    pub(crate) async fn call_as(
+        &self,
+        admitted: Admitted,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Value, Text> {
         let tool = tools::find(name).ok_or_else(tools::unknown_tool)?;
         let (started, caller) = (Instant::now(), admitted.caller.name.clone());
         let stack = arguments.get("stack").and_then(|stack| stack.as_str()?.parse::<StackName>().ok());
@@ -92,7 +103,9 @@ impl Server {
             Err(_) => "error",
         };
         // A name that is no stack's is the caller's own text, which could be anything.
-        let is_stack = !result.as_ref().is_err_and(|error| error.as_str().starts_with("unknown stack") || error.as_str().starts_with("wrong arguments"));
+        let is_stack = !result.as_ref().is_err_and(|error| {
+            error.as_str().starts_with("unknown stack") || error.as_str().starts_with("wrong arguments")
+        });
         let stack = stack.as_ref().filter(|_| is_stack).map(StackName::as_str);
         tracing::info!(%caller, tool = tool.name, stack, outcome, milliseconds = started.elapsed().as_millis() as u64, "tool call");
         result
@@ -106,7 +119,11 @@ impl ServerHandler for Server {
             .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         let tools = tools::TOOLS.iter().map(tools::Tool::listing).collect();
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(3_600_000).with_cache_scope(CacheScope::Private))
     }
@@ -115,12 +132,20 @@ impl ServerHandler for Server {
         tools::find(name).map(tools::Tool::listing)
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
         if tools::find(&request.name).is_none() {
             return Err(ErrorData::invalid_params(tools::unknown_tool().to_string(), None));
         }
         let admitted = match context.extensions.get::<http::request::Parts>() {
-            Some(request) => request.extensions.get::<Admitted>().cloned().ok_or(ErrorData::internal_error("the request has no caller", None))?,
+            Some(request) => request
+                .extensions
+                .get::<Admitted>()
+                .cloned()
+                .ok_or(ErrorData::internal_error("the request has no caller", None))?,
             None => Admitted::local(),
         };
         let result = match self.call_as(admitted, &request.name, request.arguments.unwrap_or_default()).await {

@@ -27,7 +27,9 @@ impl Settings {
         let bytes = |mib: u32| mib as usize * (1 << 20);
         Ok(Self {
             sources: source::parse_list(&list)?,
-            redaction: Arc::new(redaction.map_err(|error| text!("TFWARDEN_HIDE or TFWARDEN_SHOW is wrong: {}", error))?),
+            redaction: Arc::new(
+                redaction.map_err(|error| text!("TFWARDEN_HIDE or TFWARDEN_SHOW is wrong: {}", error))?,
+            ),
             size_limit: SizeLimit::from_env()?,
             ttl: Duration::from_secs(env::number::<u32>("TFWARDEN_CACHE_TTL_SECONDS", 5)?.into()),
             cache_bytes: bytes(env::number("TFWARDEN_CACHE_MIB", memory_mib / 2)?),

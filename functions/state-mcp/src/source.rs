@@ -31,7 +31,9 @@ impl Location {
     pub(crate) fn lock(&self) -> Self {
         Self(match &self.0 {
             Place::S3 { bucket, key } => Place::S3 { bucket: bucket.clone(), key: format!("{key}.tflock") },
-            Place::Local(path) => Place::Local(path.with_file_name(format!(".{}.lock.info", path.file_name().unwrap_or_default().display()))),
+            Place::Local(path) => Place::Local(
+                path.with_file_name(format!(".{}.lock.info", path.file_name().unwrap_or_default().display())),
+            ),
         })
     }
 }
@@ -60,13 +62,18 @@ pub(crate) struct Pattern {
 impl Pattern {
     /// `None` for a key that is no state of this pattern; an error for one that makes no valid name.
     pub(crate) fn stack_at(&self, key: &str) -> Option<Result<Stack, Text>> {
-        let matched = key.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix).filter(|matched| !matched.is_empty())?;
+        let matched =
+            key.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix).filter(|matched| !matched.is_empty())?;
         if ["/", ".tflock", ".backup", ".bak", ".lock.info", "_$folder$"].iter().any(|ending| key.ends_with(ending)) {
             return None;
         }
         let name = self.name.replacen('*', matched, 1);
         let location = Location(Place::S3 { bucket: self.bucket.clone(), key: key.to_owned() });
-        Some(StackName::from_path(&name).map(|name| Stack { name, location }).map_err(|_| Text::from_prose(&name).capped(200)))
+        Some(
+            StackName::from_path(&name)
+                .map(|name| Stack { name, location })
+                .map_err(|_| Text::from_prose(&name).capped(200)),
+        )
     }
 }
 
@@ -81,7 +88,9 @@ pub(crate) fn parse_list(list: &str) -> Result<Vec<Source>, Text> {
         sources.push(parse_entry(name.trim(), location.trim()).map_err(wrong)?);
     }
     if sources.is_empty() {
-        return Err(text!("no stacks are configured; set TFWARDEN_STACKS, or pass --source, as NAME=s3://BUCKET/KEY or NAME=PATH"));
+        return Err(text!(
+            "no stacks are configured; set TFWARDEN_STACKS, or pass --source, as NAME=s3://BUCKET/KEY or NAME=PATH"
+        ));
     }
     Ok(sources)
 }
@@ -91,19 +100,32 @@ fn parse_entry(name: &str, location: &str) -> Result<Source, Text> {
     let stars = (name.matches('*').count(), location.matches('*').count());
     let Some(path) = location.strip_prefix("s3://") else {
         if location.is_empty() || location.contains("://") || stars != (0, 0) {
-            return Err(text!("a location is s3://BUCKET/KEY, a state file or a folder of snapshots, and only an S3 key takes a *"));
+            return Err(text!(
+                "a location is s3://BUCKET/KEY, a state file or a folder of snapshots, and only an S3 key takes a *"
+            ));
         }
         return Ok(Source::One(Stack { name: valid(name)?, location: Location(Place::Local(location.into())) }));
     };
-    let parts = path.split_once('/').filter(|(bucket, key)| !bucket.is_empty() && !bucket.contains('*') && !key.is_empty());
+    let parts =
+        path.split_once('/').filter(|(bucket, key)| !bucket.is_empty() && !bucket.contains('*') && !key.is_empty());
     let (bucket, key) = parts.ok_or(text!("an S3 location is s3://BUCKET/KEY, with no * in the bucket"))?;
     match (stars, key.split_once('*')) {
-        ((0, 0), _) => Ok(Source::One(Stack { name: valid(name)?, location: Location(Place::S3 { bucket: bucket.into(), key: key.into() }) })),
+        ((0, 0), _) => Ok(Source::One(Stack {
+            name: valid(name)?,
+            location: Location(Place::S3 { bucket: bucket.into(), key: key.into() }),
+        })),
         ((1, 1), Some((prefix, suffix))) => {
             valid(&name.replace('*', "x"))?;
-            Ok(Source::Many(Pattern { name: name.into(), bucket: bucket.into(), prefix: prefix.into(), suffix: suffix.into() }))
+            Ok(Source::Many(Pattern {
+                name: name.into(),
+                bucket: bucket.into(),
+                prefix: prefix.into(),
+                suffix: suffix.into(),
+            }))
         }
-        _ => Err(text!("to discover stacks, put one * in the name and one in the key, as in prod-*=s3://BUCKET/prod/*/terraform.tfstate")),
+        _ => Err(text!(
+            "to discover stacks, put one * in the name and one in the key, as in prod-*=s3://BUCKET/prod/*/terraform.tfstate"
+        )),
     }
 }
 
@@ -121,7 +143,18 @@ mod tests {
 
     #[test]
     fn a_wrong_entry_is_named_by_its_position() {
-        for entry in ["b", "A=x", "b=s3://bucket", "b=s3://*/k", "b=s3://c/*", "b*=s3://c/k", "b*=s3://c/*/*", "b*=dir/*", "../b=x", "b=gs://c/k"] {
+        for entry in [
+            "b",
+            "A=x",
+            "b=s3://bucket",
+            "b=s3://*/k",
+            "b=s3://c/*",
+            "b*=s3://c/k",
+            "b*=s3://c/*/*",
+            "b*=dir/*",
+            "../b=x",
+            "b=gs://c/k",
+        ] {
             assert!(parse_list(&format!("a=x, {entry}")).unwrap_err().as_str().starts_with("entry 2 of"), "{entry}");
         }
     }

@@ -70,7 +70,11 @@ impl Call {
     }
 
     /// Works on several stacks at once. No stack's failure or slowness holds back the others' answers.
-    pub(crate) async fn survey<T, F: Future<Output = Result<(DateTime<Utc>, T), Text>>>(&self, stacks: Stacks, work: impl Fn(Stack) -> F) -> Survey<T> {
+    pub(crate) async fn survey<T, F: Future<Output = Result<(DateTime<Utc>, T), Text>>>(
+        &self,
+        stacks: Stacks,
+        work: impl Fn(Stack) -> F,
+    ) -> Survey<T> {
         let mut survey = Survey { answers: Vec::new(), unreadable: stacks.unreadable, as_of: host::now() };
         let pending: Vec<_> = stacks.found.into_iter().map(|stack| self.in_time(stack.clone(), work(stack))).collect();
         let mut results = futures::stream::iter(pending).buffer_unordered(CONCURRENT_STACKS);

@@ -59,7 +59,9 @@ pub(crate) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub(super) fn new(change: FileChange<'a>) -> Result<Self, PlanError> {
-        let address = |text: &str| text.parse::<Address>().map_err(|_| PlanError::Malformed(text!("a change has no valid address")));
+        let address = |text: &str| {
+            text.parse::<Address>().map_err(|_| PlanError::Malformed(text!("a change has no valid address")))
+        };
         let mut entry = Self {
             address: address(&change.address.0)?,
             moved_from: change.previous_address.map(|previous| address(&previous.0)).transpose()?,
@@ -158,7 +160,8 @@ impl<'p> Change<'p> {
     /// Whether the value at a dotted path, or a block on the way to it, is unknown until apply.
     pub(crate) fn is_unknown(&self, path: &str) -> bool {
         let parents = path.match_indices('.').map(|(end, _)| &path[..end]);
-        self.unknown().all(path).into_iter().any(Node::any_set) || parents.flat_map(|parent| self.unknown().all(parent)).any(Node::is_true)
+        self.unknown().all(path).into_iter().any(Node::any_set)
+            || parents.flat_map(|parent| self.unknown().all(parent)).any(Node::is_true)
     }
 
     /// Whether the author wrote an expression at this path, or for a whole block on the way to it.
@@ -176,13 +179,20 @@ impl<'p> Change<'p> {
     /// What the expression at this path refers to, most specific first.
     pub(crate) fn references(&self, path: &str) -> Vec<String> {
         let expressions = self.plan.configuration.expressions(&self.address);
-        expressions.node().all(&format!("{path}.references")).into_iter().filter_map(Node::str).map(str::to_owned).collect()
+        expressions
+            .node()
+            .all(&format!("{path}.references"))
+            .into_iter()
+            .filter_map(Node::str)
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The top-level attributes that force a replacement.
     pub(crate) fn forcing_attributes(&self) -> Vec<String> {
         let paths = parse(self.sides.replace_paths).unwrap_or_default();
-        let mut names: Vec<String> = paths.node().items().filter_map(|path| path.at(0).str()).map(str::to_owned).collect();
+        let mut names: Vec<String> =
+            paths.node().items().filter_map(|path| path.at(0).str()).map(str::to_owned).collect();
         names.sort();
         names.dedup();
         names
@@ -206,7 +216,8 @@ impl<'p> Change<'p> {
 
     /// A value for a sentence, if the redacted change shows it.
     pub(crate) fn quote(&self, value: &str) -> Text {
-        let visible = self.visible.get_or_init(|| self.shown().iter().flat_map(Redacted::leaves).map(|(_, leaf)| leaf).collect());
+        let visible =
+            self.visible.get_or_init(|| self.shown().iter().flat_map(Redacted::leaves).map(|(_, leaf)| leaf).collect());
         visible.get(value).map_or_else(|| text!("a hidden value"), |leaf| leaf.clone().capped(120))
     }
 

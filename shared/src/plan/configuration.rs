@@ -15,7 +15,8 @@ impl<'a> Configuration<'a> {
     pub(super) fn new(configuration: Option<FileConfiguration<'a>>) -> Self {
         let mut expressions = HashMap::new();
         let root = configuration.and_then(|configuration| configuration.root_module);
-        let mut modules: Vec<(String, ConfiguredModule<'a>)> = root.map(|root| (String::new(), root)).into_iter().collect();
+        let mut modules: Vec<(String, ConfiguredModule<'a>)> =
+            root.map(|root| (String::new(), root)).into_iter().collect();
         while let Some((prefix, module)) = modules.pop() {
             for resource in module.resources.into_iter().flatten() {
                 expressions.extend(resource.expressions.map(|raw| (format!("{prefix}{}", resource.address.0), raw)));

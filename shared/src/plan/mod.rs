@@ -66,12 +66,27 @@ impl<'a> Plan<'a> {
                 dependents.entry(dependency.0.to_string()).or_default().push(address.clone());
             }
         }
-        let (changes, drift) = (entries(file.resource_changes.into_iter().flatten())?, entries(file.resource_drift.into_iter().flatten())?);
-        let deferred = entries(file.deferred_changes.into_iter().flatten().filter_map(|deferred| deferred.resource_change))?;
-        let addresses = [&changes, &drift, &deferred].into_iter().flatten().flat_map(|entry| [Some(&entry.address), entry.moved_from.as_ref()]);
-        let hidden_keys = redactor.hidden_keys(addresses.flatten().chain(dependents.values().flatten()).flat_map(Address::string_keys));
-        let later = file.deferred_action_invocations.into_iter().flatten().filter_map(|deferred| deferred.action_invocation);
-        let mut invocations: Vec<Text> = file.action_invocations.into_iter().flatten().chain(later).map(|action| redactor.label(&action.address.0)).collect();
+        let (changes, drift) = (
+            entries(file.resource_changes.into_iter().flatten())?,
+            entries(file.resource_drift.into_iter().flatten())?,
+        );
+        let deferred =
+            entries(file.deferred_changes.into_iter().flatten().filter_map(|deferred| deferred.resource_change))?;
+        let addresses = [&changes, &drift, &deferred]
+            .into_iter()
+            .flatten()
+            .flat_map(|entry| [Some(&entry.address), entry.moved_from.as_ref()]);
+        let hidden_keys = redactor
+            .hidden_keys(addresses.flatten().chain(dependents.values().flatten()).flat_map(Address::string_keys));
+        let later =
+            file.deferred_action_invocations.into_iter().flatten().filter_map(|deferred| deferred.action_invocation);
+        let mut invocations: Vec<Text> = file
+            .action_invocations
+            .into_iter()
+            .flatten()
+            .chain(later)
+            .map(|action| redactor.label(&action.address.0))
+            .collect();
         invocations.sort();
         Ok(Self {
             entries: changes,
@@ -91,7 +106,10 @@ impl<'a> Plan<'a> {
     }
 
     /// Parses the entries that `wanted` picks. A value that cannot be parsed refuses the plan.
-    pub(crate) fn changes<'p>(&'p self, wanted: impl Fn(&Entry<'a>) -> bool) -> impl Iterator<Item = Result<Change<'p>, PlanError>> {
+    pub(crate) fn changes<'p>(
+        &'p self,
+        wanted: impl Fn(&Entry<'a>) -> bool,
+    ) -> impl Iterator<Item = Result<Change<'p>, PlanError>> {
         self.entries.iter().filter(move |entry| wanted(entry)).map(|entry| Change::open(self, entry))
     }
 

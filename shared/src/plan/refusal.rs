@@ -6,29 +6,47 @@ use crate::{Text, json};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum PlanError {
-    #[error("the file is empty; check that the plan step succeeded, then run `terraform show -json PLANFILE > plan.json`")]
+    #[error(
+        "the file is empty; check that the plan step succeeded, then run `terraform show -json PLANFILE > plan.json`"
+    )]
     Empty,
     #[error("this is a binary plan; convert it with `terraform show -json PLANFILE > plan.json`")]
     Binary,
     #[error("the file is not UTF-8 or UTF-16 text; write it again with `terraform show -json PLANFILE > plan.json`")]
     NotText,
-    #[error("this is a state, not a plan; run `terraform plan -out PLANFILE`, then `terraform show -json PLANFILE > plan.json`")]
+    #[error(
+        "this is a state, not a plan; run `terraform plan -out PLANFILE`, then `terraform show -json PLANFILE > plan.json`"
+    )]
     State,
-    #[error("this is a plan's human-readable text; run `terraform plan -out PLANFILE`, then `terraform show -json PLANFILE > plan.json`")]
+    #[error(
+        "this is a plan's human-readable text; run `terraform plan -out PLANFILE`, then `terraform show -json PLANFILE > plan.json`"
+    )]
     HumanText,
-    #[error("this is the log stream of `terraform plan -json`; run `terraform plan -out PLANFILE`, then `terraform show -json PLANFILE > plan.json`")]
+    #[error(
+        "this is the log stream of `terraform plan -json`; run `terraform plan -out PLANFILE`, then `terraform show -json PLANFILE > plan.json`"
+    )]
     LogStream,
-    #[error("setup-terraform's wrapper put log lines around the plan; set `terraform_wrapper: false`, or run `terraform-bin show -json PLANFILE > plan.json`")]
+    #[error(
+        "setup-terraform's wrapper put log lines around the plan; set `terraform_wrapper: false`, or run `terraform-bin show -json PLANFILE > plan.json`"
+    )]
     SetupWrapper,
-    #[error("log lines, such as Terragrunt's, stand around the plan; keep stderr out of the file, and run `terragrunt show -json PLANFILE --tf-forward-stdout > plan.json`")]
+    #[error(
+        "log lines, such as Terragrunt's, stand around the plan; keep stderr out of the file, and run `terragrunt show -json PLANFILE --tf-forward-stdout > plan.json`"
+    )]
     LogLines,
-    #[error("planning failed, so this plan's changes are partial; fix the error and run `terraform plan -out PLANFILE` again")]
+    #[error(
+        "planning failed, so this plan's changes are partial; fix the error and run `terraform plan -out PLANFILE` again"
+    )]
     Errored,
     #[error("the file is truncated: {0}; write it again with `terraform show -json PLANFILE > plan.json`")]
     Truncated(Text),
-    #[error("the plan's format version is not 0.x or 1.x, so its changes could be misread; upgrade tfwarden, or run `terraform show -json PLANFILE` with Terraform 1.x")]
+    #[error(
+        "the plan's format version is not 0.x or 1.x, so its changes could be misread; upgrade tfwarden, or run `terraform show -json PLANFILE` with Terraform 1.x"
+    )]
     Version,
-    #[error("this JSON is not a plan, having neither `planned_values` nor `resource_changes`; write one with `terraform show -json PLANFILE > plan.json`")]
+    #[error(
+        "this JSON is not a plan, having neither `planned_values` nor `resource_changes`; write one with `terraform show -json PLANFILE > plan.json`"
+    )]
     NotPlan,
     #[error("the plan cannot be read: {0}; write it again with `terraform show -json PLANFILE > plan.json`")]
     Malformed(Text),

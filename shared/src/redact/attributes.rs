@@ -28,7 +28,10 @@ pub(super) fn is_free_form(type_name: &str, name: &str) -> bool {
         "url" | "payload_url" => type_name.contains("webhook") || type_name == "aws_kinesis_firehose_delivery_stream",
         "invocation_endpoint" => true,
         // These ids are made from the object's content.
-        "id" => is_among(type_name, "aws_dynamodb_table_item aws_lambda_invocation aws_iam_policy_document aws_kms_ciphertext"),
+        "id" => is_among(
+            type_name,
+            "aws_dynamodb_table_item aws_lambda_invocation aws_iam_policy_document aws_kms_ciphertext",
+        ),
         _ => false,
     };
     by_type || ((is_payload(name) || is_among(last_word(name), WORDS)) && !is_among(name, ORDINARY))
@@ -61,7 +64,10 @@ pub(super) fn is_identifier(name: &str) -> bool {
 }
 
 pub(super) fn is_prose(name: &str) -> bool {
-    is_among(last_word(name), "description desc comment comments note notes message messages reason subject title summary cause")
+    is_among(
+        last_word(name),
+        "description desc comment comments note notes message messages reason subject title summary cause",
+    )
 }
 
 /// A part of a policy, a container definition, a state machine or an event pattern that gives it its structure.

@@ -16,7 +16,9 @@ const DEEPEST: usize = 2;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent).with_decode_allow_trailing_bits(true),
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
 );
 
 /// Hidden values, as they are collected.
@@ -104,11 +106,14 @@ impl Copies {
     /// The parts of `text` that repeat a secret.
     pub(super) fn spans(&self, text: &str, reading: Reading) -> Vec<Range<usize>> {
         let mut spans = self.certain.spans(text.as_bytes(), DEEPEST);
-        let mut possible = if reading == Reading::Identifier { Vec::new() } else { self.possible.spans(text.as_bytes(), DEEPEST) };
+        let mut possible =
+            if reading == Reading::Identifier { Vec::new() } else { self.possible.spans(text.as_bytes(), DEEPEST) };
         if !possible.is_empty() {
             let is_identifier = |word: &Range<usize>| identifiers::is_identifier(&text[word.clone()]);
             let identifiers: Vec<_> = shapes::word_spans(text).filter(is_identifier).collect();
-            possible.retain(|span| !(shapes::covers(&identifiers, span.start) && shapes::covers(&identifiers, span.end - 1)));
+            possible.retain(|span| {
+                !(shapes::covers(&identifiers, span.start) && shapes::covers(&identifiers, span.end - 1))
+            });
             spans.extend(possible);
         }
         spans
@@ -147,7 +152,8 @@ impl Needles {
             return Vec::new();
         }
         let starts = 0..=haystack.len() - SHORTEST;
-        let mut spans: Vec<_> = starts.filter_map(|start| Some(start..start + self.longest_at(&haystack[start..])?)).collect();
+        let mut spans: Vec<_> =
+            starts.filter_map(|start| Some(start..start + self.longest_at(&haystack[start..])?)).collect();
         if depth > 0 {
             let holds_copy = |decoded: Vec<u8>| !self.spans(&decoded, depth - 1).is_empty();
             let escaped = pattern!(r"[^\s%+]*[%+]\S*").byte_spans(haystack).into_iter();
@@ -161,7 +167,8 @@ impl Needles {
 
 fn url_decodings(run: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     let as_form = run.iter().map(|byte| if *byte == b'+' { b' ' } else { *byte }).collect();
-    let decoded = [run.to_vec(), as_form].map(|encoded| percent_encoding::percent_decode(&encoded).collect::<Vec<u8>>());
+    let decoded =
+        [run.to_vec(), as_form].map(|encoded| percent_encoding::percent_decode(&encoded).collect::<Vec<u8>>());
     decoded.into_iter().filter(move |decoded| decoded != run)
 }
 

@@ -19,7 +19,8 @@ pub(super) fn is_harmless(text: &str) -> bool {
 }
 
 pub(super) fn is_arn(text: &str) -> bool {
-    text.starts_with("arn:") && pattern!(r"^arn:(aws[a-z-]*|\*):[a-z0-9*-]+:[a-z0-9*-]*:[a-z0-9*]*:[\w/:.*+@!${}-]+$").is_match(text)
+    text.starts_with("arn:")
+        && pattern!(r"^arn:(aws[a-z-]*|\*):[a-z0-9*-]+:[a-z0-9*-]*:[a-z0-9*]*:[\w/:.*+@!${}-]+$").is_match(text)
 }
 
 fn is_prefixed_id(text: &str) -> bool {
@@ -36,7 +37,9 @@ fn is_prefixed_id(text: &str) -> bool {
 }
 
 pub(super) fn is_ip(text: &str) -> bool {
-    text.parse::<IpAddr>().is_ok() || text.parse::<ipnet::IpNet>().is_ok() || text.parse::<std::net::SocketAddr>().is_ok()
+    text.parse::<IpAddr>().is_ok()
+        || text.parse::<ipnet::IpNet>().is_ok()
+        || text.parse::<std::net::SocketAddr>().is_ok()
 }
 
 /// A host name under a well-known suffix, so that `correct.horse.battery` is none.
@@ -47,7 +50,10 @@ pub(super) fn is_host(text: &str) -> bool {
            |internal|local|localdomain|lan|corp|svc|consul|example|test|invalid|arpa)\.?(:\d{1,5})?$"
     );
     // AWS makes up random labels. In another's domain, a random label may be a token.
-    let is_aws = || pattern!(r"\.(amazonaws\.com(\.cn)?|cloudfront\.net|aws|awsapprunner\.com|amazoncognito\.com)\.?(:\d+)?$").is_match(text);
+    let is_aws = || {
+        pattern!(r"\.(amazonaws\.com(\.cn)?|cloudfront\.net|aws|awsapprunner\.com|amazoncognito\.com)\.?(:\d+)?$")
+            .is_match(text)
+    };
     text.contains('.') && host.is_match(text) && (is_aws() || !words::has_random_word(text))
 }
 

@@ -102,7 +102,9 @@ fn is_wrapper(value: &Value) -> bool {
     };
     match entries.get("type") {
         Some(Value::String(kind)) => matches!(kind.as_str(), "string" | "number" | "bool" | "dynamic"),
-        Some(Value::Array(kind)) => matches!(kind.first().and_then(Value::as_str), Some("object" | "tuple" | "list" | "map" | "set")),
+        Some(Value::Array(kind)) => {
+            matches!(kind.first().and_then(Value::as_str), Some("object" | "tuple" | "list" | "map" | "set"))
+        }
         _ => false,
     }
 }

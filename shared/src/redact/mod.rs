@@ -47,7 +47,8 @@ pub(crate) enum Layer {
 }
 
 impl Layer {
-    const ALL: [Self; 7] = [Self::Mark, Self::Schema, Self::Name, Self::Container, Self::Document, Self::Copy, Self::Shape];
+    const ALL: [Self; 7] =
+        [Self::Mark, Self::Schema, Self::Name, Self::Container, Self::Document, Self::Copy, Self::Shape];
 
     pub(crate) fn marker(self) -> &'static str {
         match self {
@@ -116,7 +117,9 @@ impl Redactor {
         keys.sort_unstable();
         keys.dedup();
         let hidden = keys.into_iter().filter_map(|key| Some((key, self.hides_key(key)?)));
-        HiddenKeys(hidden.zip(1..).map(|((key, layer), n)| (key.to_owned(), format!("{}#{n}", layer.marker()))).collect())
+        HiddenKeys(
+            hidden.zip(1..).map(|((key, layer), n)| (key.to_owned(), format!("{}#{n}", layer.marker()))).collect(),
+        )
     }
 
     pub(crate) fn hides_key(&self, key: &str) -> Option<Layer> {

@@ -12,7 +12,8 @@ use crate::pattern::{listed_words, pattern};
 use crate::text;
 
 /// The base name pattern. It is never loosened.
-const BASE: [&str; 10] = ["pass", "secret", "token", "private", "credential", "auth", "user_data", "connection", "cert", "key"];
+const BASE: [&str; 10] =
+    ["pass", "secret", "token", "private", "credential", "auth", "user_data", "connection", "cert", "key"];
 /// Too short to look for inside other words.
 const WHOLE_WORDS: [&str; 10] = ["pwd", "pw", "psk", "pin", "otp", "seed", "salt", "hmac", "referer", "cookie"];
 const PHRASES: [&str; 5] = ["external_id", "externalid", "activation_code", "user_agent", "userdata"];
@@ -75,7 +76,9 @@ impl Shape {
         match self {
             Self::Arn => identifiers::is_arn(text),
             Self::KmsKey => {
-                identifiers::is_arn(text) || identifiers::is_uuid(text) || pattern!(r"^(alias/[\w/-]+|mrk-[0-9a-f]{32})$").is_match(text)
+                identifiers::is_arn(text)
+                    || identifiers::is_uuid(text)
+                    || pattern!(r"^(alias/[\w/-]+|mrk-[0-9a-f]{32})$").is_match(text)
             }
             Self::Id => {
                 identifiers::is_identifier(text)
@@ -87,7 +90,9 @@ impl Shape {
             Self::Url => pattern!(r"^https?://\S+$").is_match(text),
             Self::Time => identifiers::is_time(text),
             Self::Number => pattern!(r"^\d{1,10}$").is_match(text),
-            Self::Name => pattern!(r"^([A-Z]+ )?[\w$/{.][\w./:@${}+-]{0,254}$").is_match(text) && !words::has_random_word(text),
+            Self::Name => {
+                pattern!(r"^([A-Z]+ )?[\w$/{.][\w./:@${}+-]{0,254}$").is_match(text) && !words::has_random_word(text)
+            }
             Self::Block => false,
         }
     }

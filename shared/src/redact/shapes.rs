@@ -20,7 +20,8 @@ pub(super) fn spans(text: &str, reading: Reading) -> Vec<Range<usize>> {
         let identifiers: Vec<_> = identifiers().collect();
         assigned.retain(|value| {
             let rest = text.get(value.start..).unwrap_or_default();
-            !covers(&identifiers, value.start.saturating_sub(1)) && !rest.trim_start_matches('"').starts_with("[hidden:")
+            !covers(&identifiers, value.start.saturating_sub(1))
+                && !rest.trim_start_matches('"').starts_with("[hidden:")
         });
         spans.extend(assigned);
     }
@@ -62,7 +63,7 @@ fn known_formats(text: &str) -> Vec<Range<usize>> {
         | \$(2[aby]|[156]|argon2id?)\$\S{16,}
         | \b( gh[pousr]_ | github_pat_ | glpat- | glsa_ | xox[abeprs]- | xapp- | [sr]k_(live|test)_ | whsec_ | sk-(ant|proj)-
             | AIza | ya29\. | GOCSPX- | pypi-AgE | hv[sbr]\. | SG\. | do[opr]_v1_ | shp(at|ss|ca)_ | dckr_pat_ | tskey-
-            | AGE-SECRET-KEY- | NRAK- | lin_api_ | sq0(atp|csp)- )[\w.+/=-]{16,}
+            | AGE-SECRET-KEY- | tfw_ | NRAK- | lin_api_ | sq0(atp|csp)- )[\w.+/=-]{16,}
         | \b( sk- | npm_ | hf_ | da2- | dapi | key- )[A-Za-z0-9]{26,}
         | \b\w{14}\.atlasv1\.[\w-]+"
     )
@@ -110,7 +111,8 @@ pub(super) fn url_password(text: &str) -> Option<&str> {
 pub(super) fn split_url(url: &str) -> Option<(&str, &str, &str)> {
     let (scheme, rest) = url.split_once("://")?;
     // A password can hold `/`, `?` and `@` unescaped, so the last `@` ends it.
-    let has_login = |login: &str| !login.contains('/') || login.split('/').next().is_some_and(|start| start.contains(':'));
+    let has_login =
+        |login: &str| !login.contains('/') || login.split('/').next().is_some_and(|start| start.contains(':'));
     let rest = rest.rsplit_once('@').filter(|(login, _)| has_login(login)).map_or(rest, |(_, after)| after);
     let (host, tail) = rest.split_at(rest.find(['/', '?', '#', ';']).unwrap_or(rest.len()));
     Some((scheme, host, tail))
@@ -130,12 +132,20 @@ fn url_secrets(text: &str, span: Range<usize>) -> Vec<Range<usize>> {
     } else if !host.ends_with(".amazonaws.com") {
         let mut follows_secret_name = false;
         for segment in path.split('/') {
-            secrets.extend((is_suspect(segment, Reading::Prose) || (follows_secret_name && segment.len() >= 12)).then_some(segment));
+            secrets.extend(
+                (is_suspect(segment, Reading::Prose) || (follows_secret_name && segment.len() >= 12))
+                    .then_some(segment),
+            );
             follows_secret_name = names::suggests_secret(&names::snake_case(segment));
         }
     }
     let values = query.split(['?', '#', ';', '&']).map(|pair| pair.split_once('=').unwrap_or(("", pair)));
-    let is_plain = |name: &str, value: &str| identifiers::is_harmless(value) && !names::suggests_secret(&names::snake_case(name));
+    let is_plain =
+        |name: &str, value: &str| identifiers::is_harmless(value) && !names::suggests_secret(&names::snake_case(name));
     secrets.extend(values.filter(|(name, value)| !is_plain(name, value)).map(|(_, value)| value));
-    secrets.into_iter().filter(|part| !part.is_empty() && !part.starts_with("[hidden:")).map(|part| span_of(text, part)).collect()
+    secrets
+        .into_iter()
+        .filter(|part| !part.is_empty() && !part.starts_with("[hidden:"))
+        .map(|part| span_of(text, part))
+        .collect()
 }

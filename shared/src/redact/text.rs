@@ -57,7 +57,9 @@ impl Text {
     #[must_use]
     pub fn capped(self, most: usize) -> Self {
         match self.0.char_indices().nth(most) {
-            Some((end, _)) => Self(format!("{}[cut: {} more characters]", &self.0[..end], self.0[end..].chars().count())),
+            Some((end, _)) => {
+                Self(format!("{}[cut: {} more characters]", &self.0[..end], self.0[end..].chars().count()))
+            }
             None => self,
         }
     }

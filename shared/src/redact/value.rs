@@ -112,7 +112,10 @@ fn collect_leaves(value: &Value, path: &str, leaves: &mut Vec<(Text, Text)>) {
         Value::String(text) if Layer::of_marker(text).is_none() => add(path, text),
         Value::Number(number) => add(path, &number.to_string()),
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| collect_leaves(item, &format!("{path}[{index}]"), leaves));
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| collect_leaves(item, &format!("{path}[{index}]"), leaves));
         }
         Value::Object(entries) => {
             for (key, inner) in entries {

@@ -51,7 +51,9 @@ impl<'a> Walk<'a> {
     pub(super) fn resource(&self, attributes: Value) -> Value {
         let closed = Place { zone: Zone::Closed(Layer::Container), name: "", vouched: None, documents: 0 };
         match attributes {
-            Value::Object(entries) if self.kind.is_known() => self.object(entries, Place { zone: Zone::Typed, ..closed }),
+            Value::Object(entries) if self.kind.is_known() => {
+                self.object(entries, Place { zone: Zone::Typed, ..closed })
+            }
             other => self.value(other, closed),
         }
     }
@@ -88,7 +90,9 @@ impl<'a> Walk<'a> {
                 Some((label_key, text)) if *label_key == key && !self.redactor.settings.hides(&name) => {
                     self.redactor.string(text, Reading::Setting).into()
                 }
-                Some(_) if label_is_secret && attributes::is_pair_value(&name) && name != "value_from" => hide_by_name(value),
+                Some(_) if label_is_secret && attributes::is_pair_value(&name) && name != "value_from" => {
+                    hide_by_name(value)
+                }
                 _ => self.member(&key, value, place),
             };
             let mut key = self.redactor.string(&key, Reading::Setting);
@@ -111,7 +115,10 @@ impl<'a> Walk<'a> {
             return hide_by_name(value);
         }
         let describes_caller = parent.zone == Zone::Conditions && attributes::is_descriptive_condition(key);
-        if describes_caller || settings.shows(self.kind.name, &name, &value) || names::is_excepted_for(self.kind.name, &name, &value) {
+        if describes_caller
+            || settings.shows(self.kind.name, &name, &value)
+            || names::is_excepted_for(self.kind.name, &name, &value)
+        {
             place.vouched = Some(if describes_caller { Reading::Setting } else { Reading::Identifier });
         } else if names::suggests_secret(&name) {
             // People choose the names of tags and variables, so `key_name` there may mean anything.
@@ -121,7 +128,10 @@ impl<'a> Walk<'a> {
                 return hide_by_name(value);
             }
             place.vouched = Some(Reading::Identifier);
-        } else if attributes::is_pair_value(&name) && attributes::has_plain_values(parent.name) && parent.zone == Zone::Typed {
+        } else if attributes::is_pair_value(&name)
+            && attributes::has_plain_values(parent.name)
+            && parent.zone == Zone::Typed
+        {
             place.vouched = Some(Reading::Prose);
         }
         self.value(value, place)
@@ -133,7 +143,11 @@ impl<'a> Walk<'a> {
         {
             let zone = match place.zone {
                 Zone::Typed | Zone::Document if document.get("Statement").is_some() => Zone::Document,
-                Zone::Typed | Zone::Document if !attributes::is_payload(place.name) || place.name == "container_properties" => Zone::Document,
+                Zone::Typed | Zone::Document
+                    if !attributes::is_payload(place.name) || place.name == "container_properties" =>
+                {
+                    Zone::Document
+                }
                 _ => Zone::Closed(Layer::Container),
             };
             return self.value(document, Place { zone, name: "", vouched: None, documents: place.documents + 1 });
@@ -171,7 +185,11 @@ impl<'a> Walk<'a> {
         let is_scheme = |scheme: &str| crate::pattern::pattern!("^[a-z][a-z0-9+:]{1,20}$").is_match(scheme);
         match shapes::split_url(text).filter(|_| !text.contains(char::is_whitespace)) {
             Some((scheme, host, tail)) if is_scheme(scheme) && identifiers::is_identifier(host) => {
-                let login = if text.len() > scheme.len() + 3 + host.len() + tail.len() { format!("{}@", layer.marker()) } else { String::new() };
+                let login = if text.len() > scheme.len() + 3 + host.len() + tail.len() {
+                    format!("{}@", layer.marker())
+                } else {
+                    String::new()
+                };
                 let tail = if tail.len() > 1 { format!("/{}", layer.marker()) } else { String::new() };
                 format!("{}://{login}{}{tail}", shown(scheme), shown(host)).into()
             }
@@ -186,7 +204,9 @@ fn zone_of(name: &str, value: &Value, parent: Place<'_>) -> Zone {
         // Blocks come in lists, so a bare object is a map, whose keys and values the schema does not describe.
         Zone::Typed if value.is_object() => Zone::Closed(Layer::Container),
         Zone::Document if name == "condition" && value.is_object() => Zone::Conditions,
-        Zone::Document if attributes::is_payload(name) && !matches!(name, "options" | "container_properties") => Zone::Closed(Layer::Container),
+        Zone::Document if attributes::is_payload(name) && !matches!(name, "options" | "container_properties") => {
+            Zone::Closed(Layer::Container)
+        }
         zone => zone,
     }
 }

@@ -18,16 +18,19 @@ fn mixes_letters_and_digits(text: &str) -> bool {
 /// How often a run breaks: between a letter and a digit, or at a capital after a small letter.
 fn breaks(run: &str) -> usize {
     let is_break = |pair: &&[u8]| {
-        pair[0].is_ascii_digit() != pair[1].is_ascii_digit() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+            || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     };
     run.as_bytes().windows(2).filter(is_break).count()
 }
 
 /// Whether a run reads like `AmazonEC2ContainerRegistryReadOnly` or `backups20260101`.
 fn is_wordy(run: &str) -> bool {
-    let camel_case = pattern!(r"^([a-z]{2,}|[A-Z]{2,4})?([A-Z][a-z]+|[A-Z]{1,4}\d{0,3}[A-Z][a-z]{2,}|\d{1,4})+[A-Z]{0,4}\d{0,3}s?$");
+    let camel_case =
+        pattern!(r"^([a-z]{2,}|[A-Z]{2,4})?([A-Z][a-z]+|[A-Z]{1,4}\d{0,3}[A-Z][a-z]{2,}|\d{1,4})+[A-Z]{0,4}\d{0,3}s?$");
     let vowels = run.bytes().filter(|byte| b"aeiouyAEIOUY".contains(byte)).count();
-    let has_one_case = !(run.contains(|c: char| c.is_ascii_lowercase()) && run.contains(|c: char| c.is_ascii_uppercase()));
+    let has_one_case =
+        !(run.contains(|c: char| c.is_ascii_lowercase()) && run.contains(|c: char| c.is_ascii_uppercase()));
     match has_one_case {
         true => breaks(run) == 0 || pattern!(r"^[a-zA-Z]{3,12}\d+$").is_match(run),
         false => camel_case.is_match(run) && breaks(run) * 4 <= run.len() && vowels * 5 >= run.len(),
@@ -56,8 +59,10 @@ pub(super) fn is_suspect_in_prose(word: &str) -> bool {
 
 /// Short parts between separators, all in lower case, all in upper case, or all capitalised.
 fn is_plain_name(word: &str) -> bool {
-    let one_style = pattern!(r"^([a-z0-9_./:@*+-]+|[A-Z0-9_./:-]+|([A-Z][a-z0-9]*|\d+)([_./:-]([A-Z][a-z0-9]*|\d+))+)$");
-    let is_short_or_pure = |run: &str| !mixes_letters_and_digits(run) || run.len() <= 4 || (run.len() < MIXED_LENGTH && breaks(run) <= 1);
+    let one_style =
+        pattern!(r"^([a-z0-9_./:@*+-]+|[A-Z0-9_./:-]+|([A-Z][a-z0-9]*|\d+)([_./:-]([A-Z][a-z0-9]*|\d+))+)$");
+    let is_short_or_pure =
+        |run: &str| !mixes_letters_and_digits(run) || run.len() <= 4 || (run.len() < MIXED_LENGTH && breaks(run) <= 1);
     (one_style.is_match(word) && runs(word).all(is_short_or_pure))
         || ((word.starts_with("Amazon") || word.starts_with("AWS")) && runs(word).all(is_wordy))
 }

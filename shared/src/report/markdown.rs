@@ -38,7 +38,8 @@ impl Report {
             let worst = stack.findings.iter().map(|finding| finding.severity).max();
             (Reverse((stack.verdict, stack.would_block, worst, !stack.not_checked.is_empty())), &stack.stack)
         });
-        let items: Vec<Item> = stacks.iter().enumerate().flat_map(|(n, stack)| items(n, stack, stacks.len() > 1)).collect();
+        let items: Vec<Item> =
+            stacks.iter().enumerate().flat_map(|(n, stack)| items(n, stack, stacks.len() > 1)).collect();
         let kept = fit(&items);
 
         let subject = match stacks[..] {
@@ -46,17 +47,27 @@ impl Report {
             _ => format!("{} stacks", stacks.len()),
         };
         let mut page = format!("{COMMENT_MARKER}\n### tfwarden on {subject}: {}\n\n", self.headline());
-        for group in kept.chunk_by(|a, b| a.stack == b.stack && (a.priority == Priority::Change) == (b.priority == Priority::Change)) {
+        for group in kept
+            .chunk_by(|a, b| a.stack == b.stack && (a.priority == Priority::Change) == (b.priority == Priority::Change))
+        {
             let [open, close] = if group[0].priority == Priority::Change { FOLD } else { ["", ""] };
             page.extend([open].into_iter().chain(group.iter().map(|item| item.markdown.as_str())).chain([close]));
         }
         if kept.len() < items.len() {
-            let blockers = |items: &mut dyn Iterator<Item = &Item>| items.filter(|item| item.priority == Priority::Blocker).count();
-            let (all, high) = (items.len() - kept.len(), blockers(&mut items.iter()) - blockers(&mut kept.iter().copied()));
-            page += &format!("**{all} more items did not fit, {high} of them blocking.** The JSON report has them all.\n\n");
+            let blockers = |items: &mut dyn Iterator<Item = &Item>| {
+                items.filter(|item| item.priority == Priority::Blocker).count()
+            };
+            let (all, high) =
+                (items.len() - kept.len(), blockers(&mut items.iter()) - blockers(&mut kept.iter().copied()));
+            page += &format!(
+                "**{all} more items did not fit, {high} of them blocking.** The JSON report has them all.\n\n"
+            );
         }
         if let Some(upload) = &self.upload {
-            if stacks.iter().any(|stack| stack.verdict == Verdict::Blocked && stack.findings.iter().any(Finding::blocks)) {
+            if stacks
+                .iter()
+                .any(|stack| stack.verdict == Verdict::Blocked && stack.findings.iter().any(Finding::blocks))
+            {
                 page += "If this is intended, ask someone with write access who did not write the change to comment \
                     `/tfwarden approve FINGERPRINT... REASON`, then re-run the job.\n\n";
             }
@@ -86,7 +97,11 @@ fn fit(items: &[Item]) -> Vec<&Item> {
 fn items(position: usize, stack: &StackReport, has_heading: bool) -> Vec<Item> {
     let mut items = Vec::new();
     let mut add = |priority, markdown: String| items.push(Item { stack: position, priority, markdown });
-    let heading = if has_heading { format!("#### {}: {}\n\n", code(stack.stack.as_str()), stack.headline()) } else { String::new() };
+    let heading = if has_heading {
+        format!("#### {}: {}\n\n", code(stack.stack.as_str()), stack.headline())
+    } else {
+        String::new()
+    };
     let summary = stack.error.as_ref().map_or_else(|| stack.tally().to_string(), |error| prose(&error.message));
     let is_bad = stack.verdict != Verdict::Pass || stack.findings.iter().any(Finding::blocks);
     add(if is_bad { Priority::BadStack } else { Priority::GoodStack }, format!("{heading}{summary}\n\n"));
@@ -99,11 +114,17 @@ fn items(position: usize, stack: &StackReport, has_heading: bool) -> Vec<Item> {
         add(priority, finding(found));
     }
     for item in &stack.not_checked {
-        add(Priority::Warning, format!("**Not checked:** {} ({}): {}\n\n", address(&item.address), prose(&item.rule), prose(&item.reason)));
+        add(
+            Priority::Warning,
+            format!("**Not checked:** {} ({}): {}\n\n", address(&item.address), prose(&item.rule), prose(&item.reason)),
+        );
     }
     for item in &stack.waived {
         let (what, rule) = (address(&item.finding.address), prose(&item.finding.rule));
-        add(Priority::Warning, format!("**Set aside:** {what} ({rule}), {}: {}\n\n", prose(&item.grounds()), prose(&item.reason)));
+        add(
+            Priority::Warning,
+            format!("**Set aside:** {what} ({rule}), {}: {}\n\n", prose(&item.grounds()), prose(&item.reason)),
+        );
     }
     stack.model_line().into_iter().for_each(|line| add(Priority::Warning, format!("Review: {}\n\n", prose(&line))));
     stack.notes.iter().for_each(|note| add(Priority::Context, format!("Note: {}\n\n", prose(note))));
@@ -113,16 +134,22 @@ fn items(position: usize, stack: &StackReport, has_heading: bool) -> Vec<Item> {
         let remarks = change.remarks().map(|text| format!(" ({})", prose(&text))).unwrap_or_default();
         add(Priority::Change, format!("- {} {}{remarks}\n", change.action.name(), address(&change.address)));
     }
-    stack.drift.iter().for_each(|drifted| add(Priority::Change, format!("- changed outside Terraform: {}\n", address(drifted))));
+    stack
+        .drift
+        .iter()
+        .for_each(|drifted| add(Priority::Change, format!("- changed outside Terraform: {}\n", address(drifted))));
     items
 }
 
 fn finding(finding: &Finding) -> String {
     let (severity, what, note) = (finding.severity.title(), address(&finding.address), prose(&finding.note));
-    let fingerprint = if finding.blocks() { format!(", fingerprint {}", code(finding.fingerprint.as_str())) } else { String::new() };
+    let fingerprint =
+        if finding.blocks() { format!(", fingerprint {}", code(finding.fingerprint.as_str())) } else { String::new() };
     let mut markdown = match finding.source {
         Source::Rule => format!("**{severity}: {what} {note}** ({}{fingerprint})\n", prose(&finding.rule)),
-        Source::Model if finding.advisory => format!("**{severity}: {what}** (written by the model, advisory)\n- Note: {note}\n"),
+        Source::Model if finding.advisory => {
+            format!("**{severity}: {what}** (written by the model, advisory)\n- Note: {note}\n")
+        }
         Source::Model => format!("**{severity}: {what}** (written by the model{fingerprint})\n- Note: {note}\n"),
     };
     for (label, text) in finding.details() {
@@ -178,7 +205,9 @@ mod tests {
 
     #[test]
     fn hostile_text_ends_up_in_code_spans() {
-        let hostile = Text::from_identifier("cc @team #12 GH-7 www.a.io ![i](http://a.io/p) a|b <!-- tfwarden --> <img> **b** `` ` :+1:");
+        let hostile = Text::from_identifier(
+            "cc @team #12 GH-7 www.a.io ![i](http://a.io/p) a|b <!-- tfwarden --> <img> **b** `` ` :+1:",
+        );
         let outside_code: String = prose(&hostile).split('`').step_by(2).collect();
         assert_eq!(outside_code.split_whitespace().collect::<Vec<_>>(), ["cc", "tfwarden"]);
         assert!(!prose(&hostile).contains("<!--"));

@@ -216,7 +216,13 @@ fn is_zero(count: &usize) -> bool {
 impl Report {
     pub fn new(stacks: Vec<StackReport>) -> Self {
         let verdict = stacks.iter().map(|stack| stack.verdict).max().unwrap_or(Verdict::Error);
-        Self { schema_version: 1, verdict, would_block: stacks.iter().any(|stack| stack.would_block), upload: None, stacks }
+        Self {
+            schema_version: 1,
+            verdict,
+            would_block: stacks.iter().any(|stack| stack.would_block),
+            upload: None,
+            stacks,
+        }
     }
 
     /// Reads a verdict file. Its text is redacted again on the way in.

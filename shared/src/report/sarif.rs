@@ -23,12 +23,18 @@ impl Report {
             results.extend(stack.findings.iter().map(|finding| result(stack, finding)));
             results.extend(stack.waived.iter().map(|waived| {
                 let mut result = result(stack, &waived.finding);
-                result["suppressions"] = json!([{"kind": "external", "justification": format!("{}: {}", waived.grounds(), waived.reason)}]);
+                result["suppressions"] =
+                    json!([{"kind": "external", "justification": format!("{}: {}", waived.grounds(), waived.reason)}]);
                 result
             }));
-            let mut notify = |level: &str, text: String| notifications.push(json!({"level": level, "message": message(&format!("{}: {text}", stack.stack))}));
+            let mut notify = |level: &str, text: String| {
+                notifications.push(json!({"level": level, "message": message(&format!("{}: {text}", stack.stack))}))
+            };
             stack.error.iter().for_each(|error| notify("error", error.message.to_string()));
-            stack.not_checked.iter().for_each(|item| notify("warning", format!("not checked: {}: {}", item.address, item.reason)));
+            stack
+                .not_checked
+                .iter()
+                .for_each(|item| notify("warning", format!("not checked: {}: {}", item.address, item.reason)));
             stack.model_line().iter().chain(&stack.notes).for_each(|note| notify("note", note.to_string()));
         }
         let log = json!({

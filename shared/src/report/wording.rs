@@ -53,7 +53,9 @@ impl Change {
 
 impl Finding {
     pub(super) fn details(&self) -> impl Iterator<Item = (&'static str, &Text)> {
-        [("cause", &self.cause), ("risk", &self.risk), ("fix", &self.fix)].into_iter().filter_map(|(label, text)| Some((label, text.as_ref()?)))
+        [("cause", &self.cause), ("risk", &self.risk), ("fix", &self.fix)]
+            .into_iter()
+            .filter_map(|(label, text)| Some((label, text.as_ref()?)))
     }
 
     pub(super) fn moved_block(&self) -> Option<[String; 4]> {
@@ -82,8 +84,15 @@ impl StackReport {
     pub(super) fn tally(&self) -> Text {
         let mut counts: BTreeMap<Action, usize> = BTreeMap::new();
         for change in &self.changes {
-            let also = [(change.moved_from.is_some(), Action::Move), (change.imported, Action::Import), (change.recreated, Action::Create)];
-            let also = also.into_iter().filter(|(applies, action)| *applies && *action != change.action).map(|(_, action)| action);
+            let also = [
+                (change.moved_from.is_some(), Action::Move),
+                (change.imported, Action::Import),
+                (change.recreated, Action::Create),
+            ];
+            let also = also
+                .into_iter()
+                .filter(|(applies, action)| *applies && *action != change.action)
+                .map(|(_, action)| action);
             also.chain([change.action]).for_each(|action| *counts.entry(action).or_default() += 1);
         }
         let actions = counts.into_iter().map(|(action, count)| match action {
@@ -112,7 +121,14 @@ impl StackReport {
             ModelStatus::Off => model.reason.as_ref().map(|reason| text!("Rules only: {}", reason)),
             ModelStatus::Skipped => None,
             ModelStatus::Ok => Some(text!("{} reviewed {} ({})", name, Text::count(model.reviewed, "change"), cost())),
-            ModelStatus::Partial => Some(text!("{} reviewed {} ({}), and not the other {}: {}", name, Text::count(model.reviewed, "change"), cost(), model.not_reviewed, reason)),
+            ModelStatus::Partial => Some(text!(
+                "{} reviewed {} ({}), and not the other {}: {}",
+                name,
+                Text::count(model.reviewed, "change"),
+                cost(),
+                model.not_reviewed,
+                reason
+            )),
             ModelStatus::Failed => Some(text!("Rules only, because the model review did not run: {}", reason)),
         }
     }
@@ -143,11 +159,16 @@ fn headline(verdict: Verdict, would_block: bool, stacks: &[StackReport]) -> Text
         (total(&|stack| stack.waived.iter().filter(|waived| waived.approved_by.is_none()).count()), "waived"),
         (total(&|stack| stack.waived.iter().filter(|waived| waived.approved_by.is_some()).count()), "approved"),
     ];
-    let model_failed = stacks.iter().any(|stack| stack.model.status == ModelStatus::Failed).then(|| text!("the model review did not run"));
+    let model_failed = stacks
+        .iter()
+        .any(|stack| stack.model.status == ModelStatus::Failed)
+        .then(|| text!("the model review did not run"));
     let (outcome, counts): (_, Vec<Text>) = match verdict {
         Verdict::Error => ("could not review", counted(found).chain(counted([not_checked])).collect()),
         Verdict::Blocked => ("blocked", counted(found).chain(counted([not_checked])).collect()),
-        Verdict::Pass if would_block => ("passed in comment mode, but would block", counted(found).chain(counted([not_checked])).collect()),
+        Verdict::Pass if would_block => {
+            ("passed in comment mode, but would block", counted(found).chain(counted([not_checked])).collect())
+        }
         Verdict::Pass => ("passed", counted([not_checked]).chain(counted(found)).collect()),
     };
     Text::list([text!("{}", outcome)].into_iter().chain(counts).chain(counted(set_aside)).chain(model_failed), 20)

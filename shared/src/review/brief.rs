@@ -40,16 +40,25 @@ struct Difference {
 /// Stray secrets and injected instructions live in these.
 fn is_annotation(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    ["description", "comment", "tags"].iter().any(|suffix| name.ends_with(suffix)) || matches!(name.as_str(), "tags_all" | "tag" | "labels")
+    ["description", "comment", "tags"].iter().any(|suffix| name.ends_with(suffix))
+        || matches!(name.as_str(), "tags_all" | "tag" | "labels")
 }
 
 /// The attributes that differ between two sides, by their redacted values.
-fn differences(change: &Change<'_>, [before, after]: [Node<'_>; 2], shown: &[Redacted; 2]) -> BTreeMap<Text, Difference> {
+fn differences(
+    change: &Change<'_>,
+    [before, after]: [Node<'_>; 2],
+    shown: &[Redacted; 2],
+) -> BTreeMap<Text, Difference> {
     let pending = change.unknown().entries().map(|(name, _)| name).filter(|name| change.is_pending(name));
     // What the provider computes anew says nothing about the change.
     let is_computed = |name: &str| change.unknown().get(name).is_true();
     let names = before.changed_attributes(after).filter(|name| !is_computed(name)).chain(pending);
-    names.map(|name| (change.plan.redactor.label(name), Difference { before: shown[0].get(name), after: shown[1].get(name) })).collect()
+    names
+        .map(|name| {
+            (change.plan.redactor.label(name), Difference { before: shown[0].get(name), after: shown[1].get(name) })
+        })
+        .collect()
 }
 
 impl Brief {
@@ -58,12 +67,15 @@ impl Brief {
         let sides = [change.before(), change.after()].map(|side| side.to_raw().without(is_annotation));
         let shown = change.shown().clone().map(|side| side.without(is_annotation));
         let mut differences = differences(change, [sides[0].node(), sides[1].node()], &shown);
-        differences.retain(|name, difference| !is_annotation(name.as_str()) && !(difference.before.is_blank() && difference.after.is_blank()));
+        differences.retain(|name, difference| {
+            !is_annotation(name.as_str()) && !(difference.before.is_blank() && difference.after.is_blank())
+        });
         if change.type_name().ends_with("_tag") || (change.verb == Verb::Update && differences.is_empty()) {
             return None;
         }
         let label = |text: &str| change.plan.redactor.label(text);
-        let (some_dependents, dependent_count) = change.plan.dependents(&change.address, if change.destroys() { MOST_DEPENDENTS } else { 0 });
+        let (some_dependents, dependent_count) =
+            change.plan.dependents(&change.address, if change.destroys() { MOST_DEPENDENTS } else { 0 });
         Some(Self {
             address: address.clone(),
             action,
@@ -82,7 +94,9 @@ impl Brief {
 
     /// Destroys come first, and within an action whatever touches access or the network.
     pub(super) fn rank(&self) -> (Action, bool) {
-        let is_sensitive = ["iam", "policy", "security_group", "acl", "kms", "route", "permission"].iter().any(|word| self.address.as_str().contains(word));
+        let is_sensitive = ["iam", "policy", "security_group", "acl", "kms", "route", "permission"]
+            .iter()
+            .any(|word| self.address.as_str().contains(word));
         (if self.action == Action::Other { Action::Delete } else { self.action }, !is_sensitive)
     }
 }
@@ -101,7 +115,9 @@ impl Doomed {
         // Only objects in a cloud have users elsewhere, and a helper without an ARN only repeats its parent's id.
         let id = change.before().get("id").str().filter(|id| id.len() >= 6);
         let is_helper = change.before().entries().any(|(name, value)| name != "id" && value.str() == id);
-        let is_local = ["random_", "terraform_", "null_", "time_", "local_", "tls_"].iter().any(|prefix| change.type_name().starts_with(prefix));
+        let is_local = ["random_", "terraform_", "null_", "time_", "local_", "tls_"]
+            .iter()
+            .any(|prefix| change.type_name().starts_with(prefix));
         let is_referable = change.before().get("arn").str().is_some() || (id.is_some() && !is_helper);
         (change.destroys() && is_referable && !is_local).then(|| Self {
             address: address.clone(),
@@ -118,9 +134,11 @@ pub(super) fn facts(changes: &[Change<'_>]) -> String {
     let mut digest = Sha256::new();
     for change in changes {
         // A deleted object's other attributes can move on every refresh.
-        let differences = change.verb.writes().then(|| differences(change, [change.before(), change.after()], change.shown()));
+        let differences =
+            change.verb.writes().then(|| differences(change, [change.before(), change.after()], change.shown()));
         let id = change.shown()[0].visible("id");
-        let actions: Vec<Text> = change.actions().into_iter().map(|action| change.plan.redactor.label(action)).collect();
+        let actions: Vec<Text> =
+            change.actions().into_iter().map(|action| change.plan.redactor.label(action)).collect();
         let mut facts = serde_json::json!([actions, id, differences]);
         facts.sort_all_objects();
         digest.update(facts.to_string());

@@ -46,7 +46,12 @@ impl Review {
             Some((n, waiver)) => {
                 self.used_waivers.push(n);
                 let reason = Text::from_prose(&waiver.reason.0).capped(300);
-                self.report.waived.push(Waived { finding, reason, approved_by: None, expires: waiver.expires.map(|last_day| last_day.0) });
+                self.report.waived.push(Waived {
+                    finding,
+                    reason,
+                    approved_by: None,
+                    expires: waiver.expires.map(|last_day| last_day.0),
+                });
             }
             None => self.report.findings.push(finding),
         }
@@ -72,11 +77,20 @@ impl Review {
     /// Sets aside the blocking findings that the approval names. The caller has checked who wrote it.
     pub fn approve(&mut self, approval: &Approval, approver: &Text) {
         let (reason, report) = (self.redactor.prose(approval.reason()).capped(300), &mut self.report);
-        for finding in report.findings.extract_if(.., |finding| finding.blocks() && approval.names(&finding.fingerprint)) {
+        for finding in
+            report.findings.extract_if(.., |finding| finding.blocks() && approval.names(&finding.fingerprint))
+        {
             if finding.rule.as_str() == UNKNOWN_VALUE.id {
-                report.not_checked.retain(|item| item.address != finding.address || item.rule.as_str() == CROSS_STACK_IMPACT.id);
+                report
+                    .not_checked
+                    .retain(|item| item.address != finding.address || item.rule.as_str() == CROSS_STACK_IMPACT.id);
             }
-            report.waived.push(Waived { finding, reason: reason.clone(), approved_by: Some(approver.clone()), expires: None });
+            report.waived.push(Waived {
+                finding,
+                reason: reason.clone(),
+                approved_by: Some(approver.clone()),
+                expires: None,
+            });
         }
     }
 
@@ -91,7 +105,8 @@ impl Review {
         }
         report.findings.sort_by_key(|finding| Reverse((worst.get(&finding.address).copied(), finding.severity)));
 
-        let blocks = report.findings.iter().any(Finding::blocks) || (config.block_unchecked && !report.not_checked.is_empty());
+        let blocks =
+            report.findings.iter().any(Finding::blocks) || (config.block_unchecked && !report.not_checked.is_empty());
         let only_comments = [enforcement, config.enforcement(&self.options.stack)].contains(&Enforcement::Comment);
         report.would_block = blocks && only_comments;
         if blocks && !only_comments {
@@ -102,13 +117,22 @@ impl Review {
 
     fn note_idle_waivers(&mut self) {
         let waivers = self.options.config.waivers.iter().enumerate();
-        let idle = waivers.filter(|(n, waiver)| waiver.is_for(&self.options.stack) && !self.used_waivers.contains(n) && self.report.error.is_none());
+        let idle = waivers.filter(|(n, waiver)| {
+            waiver.is_for(&self.options.stack) && !self.used_waivers.contains(n) && self.report.error.is_none()
+        });
         let notes = idle.map(|(_, waiver)| {
-            let what = text!("the waiver of {} for {}", Text::from_identifier(&waiver.rule.0), self.redactor.label(&waiver.address));
+            let what = text!(
+                "the waiver of {} for {}",
+                Text::from_identifier(&waiver.rule.0),
+                self.redactor.label(&waiver.address)
+            );
             match waiver.expires.filter(|_| waiver.has_expired(self.options.today)) {
                 Some(last_day) => text!("{} expired on {}", what, last_day.0),
                 None if self.takes_waivers => text!("{} is unused in this plan", what),
-                None => text!("{} does not apply, because the file holds several plans; review each under its own name", what),
+                None => text!(
+                    "{} does not apply, because the file holds several plans; review each under its own name",
+                    what
+                ),
             }
         });
         let notes: Vec<Text> = notes.collect();

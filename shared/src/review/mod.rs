@@ -99,7 +99,13 @@ impl Review {
     /// Adds a model's finding, unless it would repeat a rule's or bring back one that the team set aside.
     pub fn add_model_finding(&mut self, address: &Text, severity: Severity, note: &str) {
         let is_repeat = self.ruled.get(address).is_some_and(|ruled| *ruled >= severity);
-        if !is_repeat && !self.report.waived.iter().any(|waived| waived.finding.address == *address && waived.finding.source == Source::Rule) {
+        if !is_repeat
+            && !self
+                .report
+                .waived
+                .iter()
+                .any(|waived| waived.finding.address == *address && waived.finding.source == Source::Rule)
+        {
             let hazard = Hazard::new(severity, self.redactor.prose(note).capped(300));
             self.record(address, &MODEL_REVIEW, hazard);
         }
@@ -109,7 +115,13 @@ impl Review {
         let reason = model.reason.clone().unwrap_or_default();
         let did_not_run = matches!(model.status, ModelStatus::Off | ModelStatus::Partial | ModelStatus::Failed);
         if self.options.config.model.required && did_not_run && !self.has_failed() {
-            self.report.fail("model-failed", text!("the model review did not run in full, and tfwarden.toml requires it: {}; re-run the job", reason));
+            self.report.fail(
+                "model-failed",
+                text!(
+                    "the model review did not run in full, and tfwarden.toml requires it: {}; re-run the job",
+                    reason
+                ),
+            );
         }
         if model.status == ModelStatus::Partial {
             self.add_not_checked(&text!("({})", Text::count(model.not_reviewed, "change")), &MODEL_REVIEW, reason);
@@ -121,10 +133,13 @@ impl Review {
     pub fn add_impact(&mut self, address: &Text, users: &[(Text, Text)], not_checked: Option<Text>) {
         if !users.is_empty() {
             let named = users.iter().map(|(stack, user)| text!("{} in {}", self.redactor.label(user.as_str()), stack));
-            let hazard = Hazard::new(Severity::Medium, text!("is still used by {} in other stacks", Text::count(users.len(), "resource")))
-                .cause(text!("its id is held by {}", Text::list(named, 10)))
-                .risk(text!("they keep the old id until their own stacks are applied, and may make the delete fail"))
-                .fix(text!("move them off it first, or apply their stacks straight afterwards"));
+            let hazard = Hazard::new(
+                Severity::Medium,
+                text!("is still used by {} in other stacks", Text::count(users.len(), "resource")),
+            )
+            .cause(text!("its id is held by {}", Text::list(named, 10)))
+            .risk(text!("they keep the old id until their own stacks are applied, and may make the delete fail"))
+            .fix(text!("move them off it first, or apply their stacks straight afterwards"));
             self.record(address, &CROSS_STACK_IMPACT, hazard);
         }
         not_checked.into_iter().for_each(|reason| self.add_not_checked(address, &CROSS_STACK_IMPACT, reason));

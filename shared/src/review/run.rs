@@ -1,7 +1,7 @@
 //! Runs the rules over a plan.
 
-use super::brief::{self, Brief, Doomed};
 use super::Review;
+use super::brief::{self, Brief, Doomed};
 use crate::plan::{Change, Entry, Plan, PlanError, Verb};
 use crate::report::{self, Action, Severity};
 use crate::rules::raised::{INCOMPLETE_PLAN, UNKNOWN_VALUE};
@@ -46,7 +46,11 @@ impl Review {
             self.add_not_checked(address, &INCOMPLETE_PLAN, text!("its change is deferred to a later plan"));
         }
         for address in &plan.invocations {
-            self.add_not_checked(address, &UNKNOWN_VALUE, text!("the apply invokes this action, and the plan does not show its effects"));
+            self.add_not_checked(
+                address,
+                &UNKNOWN_VALUE,
+                text!("the apply invokes this action, and the plan does not show its effects"),
+            );
         }
         self.briefs.sort_by_key(Brief::rank);
         drop(context);
@@ -93,7 +97,10 @@ impl Review {
             self.facts.insert(address.clone(), brief::facts(changes));
         }
         if self.options.for_services {
-            let found: Vec<Text> = hazards.iter().map(|(rule, hazard)| text!("{} {}: {}", hazard.severity.name(), rule.id, hazard.note)).collect();
+            let found: Vec<Text> = hazards
+                .iter()
+                .map(|(rule, hazard)| text!("{} {}: {}", hazard.severity.name(), rule.id, hazard.note))
+                .collect();
             self.briefs.extend(changes.iter().filter_map(|change| Brief::of(change, address, action(change)?, &found)));
             self.doomed.extend(changes.iter().find_map(|change| Doomed::of(change, address)));
         }

@@ -12,7 +12,8 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-const HELPERS: &str = "aws_s3_bucket_versioning aws_efs_backup_policy aws_backup_plan aws_backup_selection aws_dlm_lifecycle_policy";
+const HELPERS: &str =
+    "aws_s3_bucket_versioning aws_efs_backup_policy aws_backup_plan aws_backup_selection aws_dlm_lifecycle_policy";
 pub(super) const SWITCHES: [Switch; 15] = [
     Switch::on("backup_retention_period"),
     Switch::on("backup_retention_enabled"),

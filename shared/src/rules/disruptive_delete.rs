@@ -31,9 +31,14 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     if let Some(risk) = risk_of_deleting(change, context) {
         return hazard(text!("{}", fate(change)), why_destroyed(change), risk).into();
     }
-    let shrinks = |list: &&str| change.verb == Verb::Update && !change.is_unknown(list) && change.after().get(list).items().count() < change.before().get(list).items().count();
+    let shrinks = |list: &&str| {
+        change.verb == Verb::Update
+            && !change.is_unknown(list)
+            && change.after().get(list).items().count() < change.before().get(list).items().count()
+    };
     let mut lists = LISTS.into_iter().filter(|(_, types)| change.is_any_of(types)).map(|(list, _)| list);
-    let loses_rule = |list: &&str| firewall::is_group(change) && shrinks(list) && !context.groups.removed(change).is_empty();
+    let loses_rule =
+        |list: &&str| firewall::is_group(change) && shrinks(list) && !context.groups.removed(change).is_empty();
     let list = lists.find(shrinks).or_else(|| ["ingress", "egress"].into_iter().find(loses_rule));
     list.map(|list| hazard(text!("loses an entry"), text!("{} gets shorter", list), CUT_OFF)).into()
 }
@@ -47,7 +52,9 @@ fn risk_of_deleting(change: &Change<'_>, context: &Context<'_>) -> Option<&'stat
         "aws_nat_gateway" => Some("private subnets that route through it lose their way out"),
         _ if is_deleted && change.is_any_of(RECORDS) => Some("the name stops resolving"),
         _ if is_deleted && change.is_any_of(ROUTES) && !is_empty_table => Some(CUT_OFF),
-        _ if is_deleted && firewall::is_group_rule(change) && !context.groups.removed(change).is_empty() => Some(CUT_OFF),
+        _ if is_deleted && firewall::is_group_rule(change) && !context.groups.removed(change).is_empty() => {
+            Some(CUT_OFF)
+        }
         _ => None,
     }
 }

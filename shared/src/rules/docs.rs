@@ -9,7 +9,10 @@ pub fn list_rules() -> String {
 
 pub fn explain_rule(id: &str) -> Option<String> {
     let Rule { id, severity, summary, reports, ignores, blind_spot, .. } = find(id)?;
-    Some(format!("{id} ({})\n{summary}\n\nReports: {reports}\n\nIgnores: {ignores}\n\nBlind spot: {blind_spot}\n", severity.name()))
+    Some(format!(
+        "{id} ({})\n{summary}\n\nReports: {reports}\n\nIgnores: {ignores}\n\nBlind spot: {blind_spot}\n",
+        severity.name()
+    ))
 }
 
 /// The page `docs/rules.md`.

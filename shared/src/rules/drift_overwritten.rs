@@ -17,12 +17,16 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     let Ok(drift) = Change::open(change.plan, entry) else {
         return Outcome { hazard: None, unchecked: Some(text!("its drift cannot be read")) };
     };
-    let is_overwritten = |name: &&str| !change.is_unknown(name) && !change.before().get(name).same_as(change.after().get(name));
+    let is_overwritten =
+        |name: &&str| !change.is_unknown(name) && !change.before().get(name).same_as(change.after().get(name));
     let overwritten: Vec<&str> = drift.before().changed_attributes(drift.after()).filter(is_overwritten).collect();
     let note = match drift.verb {
         Verb::Delete => text!("was deleted outside Terraform, and will be recreated"),
         _ if overwritten.is_empty() => return Outcome::clean(),
-        _ => text!("overwrites an outside change to {}", Text::list(overwritten.iter().map(|name| change.plan.redactor.label(name)), 4)),
+        _ => text!(
+            "overwrites an outside change to {}",
+            Text::list(overwritten.iter().map(|name| change.plan.redactor.label(name)), 4)
+        ),
     };
     Hazard::new(Low, note).fix(text!("if that was deliberate, put it in the configuration")).into()
 }

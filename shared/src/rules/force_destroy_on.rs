@@ -12,7 +12,8 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-pub(super) const SWITCHES: [Switch; 3] = [Switch::off("force_destroy"), Switch::off("force_delete"), Switch::on("recovery_window_in_days")];
+pub(super) const SWITCHES: [Switch; 3] =
+    [Switch::off("force_destroy"), Switch::off("force_delete"), Switch::on("recovery_window_in_days")];
 
 fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     if stateful::loss(change, context.config).is_none() {

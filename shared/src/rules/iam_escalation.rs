@@ -37,7 +37,11 @@ fn is_on_everything(grant: &Grant) -> bool {
     let Scope::Only(resource) = &grant.resource else { return true };
     let mut parts = resource.splitn(6, ':');
     let is_iam = parts.nth(2).is_none_or(|service| matches!(service, "iam" | "*"));
-    is_iam && matches!(resource.rsplit(':').next(), Some("*" | "role/*" | "user/*" | "group/*" | "policy/*" | "role*" | "*/*"))
+    is_iam
+        && matches!(
+            resource.rsplit(':').next(),
+            Some("*" | "role/*" | "user/*" | "group/*" | "policy/*" | "role*" | "*/*")
+        )
 }
 
 fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {

@@ -15,11 +15,13 @@ pub(super) const RULE: Rule = Rule {
 
 fn is_service_wide(grant: &Grant) -> bool {
     let Scope::Only(action) = &grant.action else { return false };
-    !is_wildcard(grant) && action.split_once(':').is_some_and(|(_, name)| !name.is_empty() && name.chars().all(|c| c == '*'))
+    !is_wildcard(grant)
+        && action.split_once(':').is_some_and(|(_, name)| !name.is_empty() && name.chars().all(|c| c == '*'))
 }
 
 fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
-    let grants = context.permissions.new_grants(change, |grant| Vec::from_iter(is_service_wide(&grant).then_some(grant)));
+    let grants =
+        context.permissions.new_grants(change, |grant| Vec::from_iter(is_service_wide(&grant).then_some(grant)));
     let is_full_access = |name: &String| name.ends_with("FullAccess") && name != "IAMFullAccess";
     let note = if !grants.is_empty() {
         text!("newly allows {}", permissions::actions(change, &grants))
@@ -28,5 +30,8 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     } else {
         return Outcome::clean();
     };
-    Hazard::new(Medium, note).risk(text!("that includes deleting and sharing")).fix(text!("list the actions that it needs")).into()
+    Hazard::new(Medium, note)
+        .risk(text!("that includes deleting and sharing"))
+        .fix(text!("list the actions that it needs"))
+        .into()
 }

@@ -20,5 +20,9 @@ fn check(change: &Change<'_>, _: &Context<'_>) -> Outcome {
         true if change.is_any_of(CLUSTER_MEMBERS) => text!("its connections drop, and the cluster may fail over"),
         _ => return Outcome::clean(),
     };
-    Hazard::new(Medium, text!("{}", fate(change))).cause(why_destroyed(change)).risk(risk).fix(text!("drain it first, or undo the change")).into()
+    Hazard::new(Medium, text!("{}", fate(change)))
+        .cause(why_destroyed(change))
+        .risk(risk)
+        .fix(text!("drain it first, or undo the change"))
+        .into()
 }

@@ -95,7 +95,12 @@ impl Outcome {
 
     /// Adds "not checked" if the author set one of these attributes to something unknown until apply.
     fn or_pending(mut self, change: &Change<'_>, paths: &[&'static str]) -> Self {
-        let pending = || paths.iter().find(|path| change.verb.writes() && change.is_pending(path)).map(|path| unknown_until_apply(path));
+        let pending = || {
+            paths
+                .iter()
+                .find(|path| change.verb.writes() && change.is_pending(path))
+                .map(|path| unknown_until_apply(path))
+        };
         self.unchecked = self.unchecked.or_else(pending);
         self
     }

@@ -12,14 +12,17 @@ pub(super) const RULE: Rule = Rule {
 };
 
 const BLOCKS: &str = "aws_s3_bucket_public_access_block aws_s3_account_public_access_block";
-const SETTINGS: [&str; 4] = ["block_public_acls", "block_public_policy", "ignore_public_acls", "restrict_public_buckets"];
+const SETTINGS: [&str; 4] =
+    ["block_public_acls", "block_public_policy", "ignore_public_acls", "restrict_public_buckets"];
 
 fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     if change.is_any_of(BLOCKS) {
         Outcome::from(unblocked(change, context)).or_pending(change, &SETTINGS)
     } else if change.is_any_of("aws_s3_bucket aws_s3_bucket_acl") && change.verb.writes() {
         let had = public_permissions(change.before());
-        let is_new = public_permissions(change.after()).iter().any(|permission| !had.contains(permission) && !had.contains(&"FULL_CONTROL"));
+        let is_new = public_permissions(change.after())
+            .iter()
+            .any(|permission| !had.contains(permission) && !had.contains(&"FULL_CONTROL"));
         let hazard = is_new.then(|| {
             Hazard::new(High, text!("makes the bucket public"))
                 .cause(text!("its ACL grants access to all users, or to every AWS account"))
@@ -35,9 +38,16 @@ fn unblocked(change: &Change<'_>, context: &Context<'_>) -> Option<Hazard> {
     // S3 starts every new bucket with all four settings on. An account starts with none.
     let starts_on = change.verb == Verb::Create && change.type_name() == "aws_s3_bucket_public_access_block";
     let was_on = |name: &&str| starts_on || change.before().get(name).is_true();
-    let is_off = |name: &&str| context.leaves_parent_bare(change) || (change.verb.writes() && !change.after().get(name).is_true() && !change.is_unknown(name));
+    let is_off = |name: &&str| {
+        context.leaves_parent_bare(change)
+            || (change.verb.writes() && !change.after().get(name).is_true() && !change.is_unknown(name))
+    };
     let lifted: Vec<&'static str> = SETTINGS.into_iter().filter(was_on).filter(is_off).collect();
-    let cause = if change.verb == Verb::Delete { text!("the block is deleted") } else { text!("it switches off {}", Text::list(&lifted, 4)) };
+    let cause = if change.verb == Verb::Delete {
+        text!("the block is deleted")
+    } else {
+        text!("it switches off {}", Text::list(&lifted, 4))
+    };
     (!lifted.is_empty()).then(|| {
         Hazard::new(High, text!("stops blocking public access"))
             .cause(cause)
@@ -57,5 +67,8 @@ fn public_permissions(side: Node<'_>) -> Vec<&str> {
         groups.any(|uri| uri.ends_with("/AllUsers") || uri.ends_with("/AuthenticatedUsers"))
     };
     let grants = side.all("access_control_policy.grant").into_iter().chain(side.all("grant")).filter(is_public);
-    grants.flat_map(|grant| grant.get("permission").strings().chain(grant.get("permissions").strings())).chain(canned.iter().copied()).collect()
+    grants
+        .flat_map(|grant| grant.get("permission").strings().chain(grant.get("permissions").strings()))
+        .chain(canned.iter().copied())
+        .collect()
 }

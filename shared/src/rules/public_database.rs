@@ -17,7 +17,8 @@ fn check(change: &Change<'_>, _: &Context<'_>) -> Outcome {
     if !change.verb.writes() || !change.type_name().starts_with("aws_") || change.type_name() == "aws_m2_environment" {
         return Outcome::clean();
     }
-    let switched = SWITCHES.into_iter().find(|name| change.after().get(name).is_true() && !change.before().get(name).is_true());
+    let switched =
+        SWITCHES.into_iter().find(|name| change.after().get(name).is_true() && !change.before().get(name).is_true());
     let hazard = switched.map(|name| {
         Hazard::new(High, text!("gets a public address"))
             .cause(text!("{} is now true", name))

@@ -26,10 +26,14 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
             .cause(text!("it admits any principal, and no condition limits who"))
             .fix(text!("name the principals, or add a condition such as aws:PrincipalOrgID or aws:SourceArn"))
     };
-    if let Some((_, limits)) = PERMISSIONS.iter().find(|(name, _)| *name == change.type_name() && change.verb.writes()) {
+    if let Some((_, limits)) = PERMISSIONS.iter().find(|(name, _)| *name == change.type_name() && change.verb.writes())
+    {
         let is_open = |side: Node<'_>, unknown: Node<'_>| {
-            let is_set = |name| side.get(name).items().any(|value| value.is_object() || value.str().is_some_and(|text| text != "*"));
-            side.get("principal").str() == Some("*") && !limits.split(' ').any(|name| is_set(name) || unknown.get(name).any_set())
+            let is_set = |name| {
+                side.get(name).items().any(|value| value.is_object() || value.str().is_some_and(|text| text != "*"))
+            };
+            side.get("principal").str() == Some("*")
+                && !limits.split(' ').any(|name| is_set(name) || unknown.get(name).any_set())
         };
         let action = change.after().get("action");
         let was_open = is_open(change.before(), Node::NULL) && change.before().get("action").same_as(action);

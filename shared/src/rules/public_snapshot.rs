@@ -15,7 +15,10 @@ pub(super) const SHARING: [(&str, &str); 5] = [
     ("group", "aws_ami_launch_permission"),
     ("account_id", "aws_snapshot_create_volume_permission"),
     ("shared_accounts", "aws_db_snapshot aws_db_snapshot_copy aws_db_cluster_snapshot aws_rds_cluster_snapshot_copy"),
-    ("distribution.ami_distribution_configuration.launch_permission.user_groups", "aws_imagebuilder_distribution_configuration"),
+    (
+        "distribution.ami_distribution_configuration.launch_permission.user_groups",
+        "aws_imagebuilder_distribution_configuration",
+    ),
     ("permissions.account_ids", "aws_ssm_document"),
 ];
 
@@ -23,7 +26,9 @@ fn check(change: &Change<'_>, _: &Context<'_>) -> Outcome {
     let Some((path, _)) = SHARING.into_iter().find(|(_, types)| change.verb.writes() && change.is_any_of(types)) else {
         return Outcome::clean();
     };
-    let is_public = |side: Node<'_>| side.all(path).into_iter().filter_map(Node::str).any(|account| account.eq_ignore_ascii_case("all"));
+    let is_public = |side: Node<'_>| {
+        side.all(path).into_iter().filter_map(Node::str).any(|account| account.eq_ignore_ascii_case("all"))
+    };
     // A replacement shares another image or snapshot.
     let is_new = is_public(change.after()) && (change.verb == Verb::Replace || !is_public(change.before()));
     let hazard = is_new.then(|| {

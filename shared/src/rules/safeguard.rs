@@ -34,7 +34,8 @@ impl Switch {
 }
 
 fn any_on(values: &[Node<'_>]) -> bool {
-    const OFF: [&str; 8] = ["disabled", "suspended", "inactive", "none", "off", "plaintext", "no_encryption", "unblocked"];
+    const OFF: [&str; 8] =
+        ["disabled", "suspended", "inactive", "none", "off", "plaintext", "no_encryption", "unblocked"];
     values.iter().any(|value| match (value.bool(), value.int(), value.str()) {
         (Some(switch), ..) => switch,
         (_, Some(number), _) => number != 0,
@@ -48,17 +49,27 @@ pub(super) fn switched_off(change: &Change<'_>, switches: &[Switch], hazard: imp
     if !change.verb.writes() || change.before().is_empty() {
         return Outcome::clean();
     }
-    let were_on: Vec<&Switch> = switches.iter().filter(|switch| switch.applies_to(change) && switch.is_on(change.before())).collect();
+    let were_on: Vec<&Switch> =
+        switches.iter().filter(|switch| switch.applies_to(change) && switch.is_on(change.before())).collect();
     let off = were_on.iter().find(|switch| !switch.is_on(change.after()) && !change.is_unknown(switch.path));
-    let cause = |switch: &Switch| if switch.path.contains('.') { text!("{}", switch.path) } else { change.transition(switch.path) };
+    let cause = |switch: &Switch| {
+        if switch.path.contains('.') { text!("{}", switch.path) } else { change.transition(switch.path) }
+    };
     let paths: Vec<&'static str> = were_on.iter().map(|switch| switch.path).collect();
     Outcome::from(off.map(|switch| hazard().cause(text!("it changes {}", cause(switch))))).or_pending(change, &paths)
 }
 
 /// Like [`switched_off`], and also reports deleting one of `helpers`, types that are themselves the safeguard.
-pub(super) fn lost(change: &Change<'_>, context: &Context<'_>, switches: &[Switch], helpers: &str, hazard: impl FnOnce() -> Hazard) -> Outcome {
+pub(super) fn lost(
+    change: &Change<'_>,
+    context: &Context<'_>,
+    switches: &[Switch],
+    helpers: &str,
+    hazard: impl FnOnce() -> Hazard,
+) -> Outcome {
     let was_on = || {
-        let own: Vec<_> = switches.iter().filter(|switch| !switch.types.is_empty() && switch.applies_to(change)).collect();
+        let own: Vec<_> =
+            switches.iter().filter(|switch| !switch.types.is_empty() && switch.applies_to(change)).collect();
         own.is_empty() || own.iter().any(|switch| switch.is_on(change.before()))
     };
     if change.is_any_of(helpers) && context.leaves_parent_bare(change) && was_on() {

@@ -38,7 +38,10 @@ fn final_snapshot(before: Node<'_>) -> &'static str {
     let has = |wanted: &str| before.entries().any(|(name, _)| name == wanted);
     let skips = before.get("skip_final_snapshot").bool().or(before.get("skip_final_backup").bool());
     let name = ["final_snapshot_identifier", "final_snapshot_name"].into_iter().find(|name| has(name));
-    let is_taken = skips.map(|skips| !skips).or(before.get("final_snapshot").bool()).or(name.map(|name| before.get(name).str().is_some()));
+    let is_taken = skips
+        .map(|skips| !skips)
+        .or(before.get("final_snapshot").bool())
+        .or(name.map(|name| before.get(name).str().is_some()));
     match is_taken {
         Some(true) => "; a final snapshot is taken",
         Some(false) => "; no final snapshot is taken",

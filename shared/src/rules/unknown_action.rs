@@ -12,7 +12,8 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(change: &Change<'_>, _: &Context<'_>) -> Outcome {
     let hazard = (change.verb == Verb::Unknown).then(|| {
-        let actions = Text::list(change.actions().into_iter().map(|action| change.plan.redactor.prose(action).capped(40)), 4);
+        let actions =
+            Text::list(change.actions().into_iter().map(|action| change.plan.redactor.prose(action).capped(40)), 4);
         Hazard::new(Medium, text!("has actions that tfwarden does not know: [{}]", actions))
             .fix(text!("read this part of the plan yourself, and upgrade tfwarden"))
     });

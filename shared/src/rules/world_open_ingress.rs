@@ -31,7 +31,9 @@ fn opened(change: &Change<'_>, context: &Context<'_>) -> Option<Hazard> {
     let mut contributions = context.groups.contributions(change);
     let is_acl = firewall::is_acl(change);
     // An ACL is stateless, so replies need its high ports, and the default ACL is born open.
-    let is_routine = |ports| network::is_ephemeral(ports) || (ports == ALL_TRAFFIC && change.type_name() == "aws_default_network_acl");
+    let is_routine = |ports| {
+        network::is_ephemeral(ports) || (ports == ALL_TRAFFIC && change.type_name() == "aws_default_network_acl")
+    };
     contributions.retain(|(_, ports)| !(is_acl && is_routine(*ports)));
     let ports: Spans = contributions.iter().map(|(_, ports)| *ports).collect();
     let mut networks: Vec<_> = contributions.iter().map(|(network, _)| *network).collect();
@@ -44,22 +46,44 @@ fn opened(change: &Change<'_>, context: &Context<'_>) -> Option<Hazard> {
         false => Text::list(ports.iter().map(|span| Text::from_identifier(&network::describe_ports(span))), 5),
     };
     let sources = Text::list(networks.iter().map(|network| change.quote(&network.to_string())), 4);
-    let hazard = Hazard::new(if is_web || (is_acl && ports.covers(ALL_TRAFFIC)) { Medium } else { High }, text!("opens {} to the internet", described));
+    let hazard = Hazard::new(
+        if is_web || (is_acl && ports.covers(ALL_TRAFFIC)) { Medium } else { High },
+        text!("opens {} to the internet", described),
+    );
     let how = if is_by_sum { ", and the group's ranges add up to the whole internet" } else { "" };
-    let fix = if is_web { "check that this endpoint is meant to be public" } else { "limit it to the ranges or security groups that need access" };
+    let fix = if is_web {
+        "check that this endpoint is meant to be public"
+    } else {
+        "limit it to the ranges or security groups that need access"
+    };
     Some(hazard.cause(text!("it now admits {}{}", sources, how)).fix(text!("{}", fix)))
 }
 
 fn wide_range(change: &Change<'_>, context: &Context<'_>) -> Option<Hazard> {
     let is_wide = |peer: &Peer| match peer {
-        Peer::Network(network) if (1..8).contains(&network.prefix_len()) => {
-            network::INTERNET[usize::from(network.addr().is_ipv6())].within(network::addresses(*network)).next().map(|_| *network)
-        }
+        Peer::Network(network) if (1..8).contains(&network.prefix_len()) => network::INTERNET
+            [usize::from(network.addr().is_ipv6())]
+        .within(network::addresses(*network))
+        .next()
+        .map(|_| *network),
         _ => None,
     };
-    let was_wider = |network: &ipnet::IpNet| firewall::permits_before(change).iter().any(|old| matches!(old.peer, Peer::Network(wider) if wider.contains(network)));
-    let added = if firewall::is_group(change) || firewall::is_group_rule(change) { context.groups.added(change) } else { Vec::new() };
-    let network = added.iter().filter_map(|permit| is_wide(&permit.peer)).filter(|network| !was_wider(network)).min()?;
+    let was_wider = |network: &ipnet::IpNet| {
+        firewall::permits_before(change)
+            .iter()
+            .any(|old| matches!(old.peer, Peer::Network(wider) if wider.contains(network)))
+    };
+    let added = if firewall::is_group(change) || firewall::is_group_rule(change) {
+        context.groups.added(change)
+    } else {
+        Vec::new()
+    };
+    let network =
+        added.iter().filter_map(|permit| is_wide(&permit.peer)).filter(|network| !was_wider(network)).min()?;
     let hazard = Hazard::new(Medium, text!("admits a large part of the internet"));
-    Some(hazard.cause(text!("it now admits {}", change.quote(&network.to_string()))).fix(text!("check the prefix length")))
+    Some(
+        hazard
+            .cause(text!("it now admits {}", change.quote(&network.to_string())))
+            .fix(text!("check the prefix length")),
+    )
 }

@@ -44,7 +44,10 @@ impl FromStr for CloudId {
         let pasted = pasted.replace(is_invisible, "");
         let id = pasted.trim().trim_matches(['"', '\'', '`', ',', '<', '>']);
         if id.chars().count() < SHORTEST {
-            return Err(text!("cloud_id needs at least {} characters; give the whole id, ARN, IP address or host name", SHORTEST));
+            return Err(text!(
+                "cloud_id needs at least {} characters; give the whole id, ARN, IP address or host name",
+                SHORTEST
+            ));
         }
         let mut forms = vec![id.to_owned()];
         for form in if id.starts_with("arn:") { arn_forms(id) } else { other_forms(id) } {
@@ -84,7 +87,10 @@ fn other_forms(id: &str) -> Vec<String> {
     if !is_host && !(path.is_empty() && is_identifier(&host)) {
         return Vec::new();
     }
-    let bucket = host.rsplit_once(".s3").filter(|_| host.ends_with(".amazonaws.com")).map(|(bucket, _)| format!("arn:aws:s3:::{bucket}"));
+    let bucket = host
+        .rsplit_once(".s3")
+        .filter(|_| host.ends_with(".amazonaws.com"))
+        .map(|(bucket, _)| format!("arn:aws:s3:::{bucket}"));
     let single_stack = host.strip_prefix("dualstack.").map(str::to_owned);
     [Some(host), single_stack, bucket].into_iter().flatten().collect()
 }
@@ -101,9 +107,15 @@ fn arn_forms(arn: &str) -> Vec<String> {
         return Vec::new();
     };
     let with = |resource: String| format!("arn:{partition}:{service}:{region}:{account}:{resource}");
-    let first = |count: usize, separator: &str| resource.split(separator).take(count).collect::<Vec<_>>().join(separator);
+    let first =
+        |count: usize, separator: &str| resource.split(separator).take(count).collect::<Vec<_>>().join(separator);
     match service {
-        "sts" => resource.split('/').nth(1).map(|role| format!("arn:{partition}:iam::{account}:role/{role}")).into_iter().collect(),
+        "sts" => resource
+            .split('/')
+            .nth(1)
+            .map(|role| format!("arn:{partition}:iam::{account}:role/{role}"))
+            .into_iter()
+            .collect(),
         "logs" | "lambda" | "secretsmanager" => vec![with(first(2, ":"))],
         "ecs" => vec![with(first(1, ":"))],
         "s3" if account.is_empty() => vec![with(first(1, "/"))],
@@ -118,6 +130,7 @@ pub(super) fn short_arn(arn: &str) -> Option<String> {
     if pattern!(r"^arn:[^:]+:secretsmanager:.*-\w{6}$").is_match(arn) {
         return arn.rsplit_once('-').map(|(name, _)| name.to_owned());
     }
-    let role = arn.split_once(":role/").and_then(|(start, path)| Some(format!("{start}:role/{}", path.rsplit_once('/')?.1)));
+    let role =
+        arn.split_once(":role/").and_then(|(start, path)| Some(format!("{start}:role/{}", path.rsplit_once('/')?.1)));
     role.or_else(|| arn.strip_suffix(":*").map(str::to_owned))
 }

@@ -118,7 +118,10 @@ fn edit(earlier: Slot<'_>, later: Slot<'_>) -> Result<Option<Edit>, StateError> 
         let (before, after) = (old.raw_attributes()?, new.raw_attributes()?);
         let changed: Vec<&str> = before.node().changed_attributes(after.node()).collect();
         if !changed.is_empty() {
-            let shown = [old.redact(before.clone(), |name| changed.contains(&name))?, new.redact(after.clone(), |name| changed.contains(&name))?];
+            let shown = [
+                old.redact(before.clone(), |name| changed.contains(&name))?,
+                new.redact(after.clone(), |name| changed.contains(&name))?,
+            ];
             for name in &changed {
                 member_paths([before.node(), after.node()], &shown, &Text::default(), name, &mut paths);
             }
@@ -132,7 +135,11 @@ fn edit(earlier: Slot<'_>, later: Slot<'_>) -> Result<Option<Edit>, StateError> 
     if paths.is_empty() {
         return Ok(None);
     }
-    Ok(Some(Edit { address: new.address()?, only_cached_copies: only_cached_copies && paths.len() == attribute_paths, paths }))
+    Ok(Some(Edit {
+        address: new.address()?,
+        only_cached_copies: only_cached_copies && paths.len() == attribute_paths,
+        paths,
+    }))
 }
 
 /// The paths under one differing key. A key is named only if neither version hides it or its parent.
@@ -140,7 +147,9 @@ fn member_paths(raw: [Node<'_>; 2], shown: &[Redacted; 2], path: &Text, key: &st
     let found = shown.each_ref().map(|side| side.path_to(path, key));
     let is_hidden = (0..2).any(|side| found[side].is_none() && !raw[side].get(key).is_empty());
     match found.iter().flatten().next().filter(|_| !is_hidden) {
-        Some((inner, _)) => differing_paths(raw.map(|side| side.get(key)), &shown.each_ref().map(|side| side.get(key)), inner, paths),
+        Some((inner, _)) => {
+            differing_paths(raw.map(|side| side.get(key)), &shown.each_ref().map(|side| side.get(key)), inner, paths)
+        }
         None if path.as_str().is_empty() => paths.push(text!("(hidden attribute)")),
         None => paths.push(path.clone()),
     }

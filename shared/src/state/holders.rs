@@ -41,7 +41,10 @@ impl Object<'_> {
         let shown = self.redact(self.raw_attributes()?, |name| matches!(name, "id" | "arn"))?;
         let arn = shown.visible("arn").map(|arn| Text::from_identifier(arn.as_str().trim_end_matches(":*")));
         let id = shown.visible("id").filter(|id| id.as_str().len() >= 6 && Some(id) != arn.as_ref());
-        Ok([(arn, "ARN"), (id, "id")].into_iter().filter_map(|(value, kind)| Some(Handle { value: value?, kind })).collect())
+        Ok([(arn, "ARN"), (id, "id")]
+            .into_iter()
+            .filter_map(|(value, kind)| Some(Handle { value: value?, kind }))
+            .collect())
     }
 
     pub(super) fn as_holder(self, attribute: Text, kind: &'static str) -> Result<Holder, StateError> {
@@ -70,9 +73,12 @@ impl State {
                 continue;
             }
             let shown = object.redact(raw.clone(), holding)?;
-            let found = handles.iter().find_map(|handle| Some((locate(raw.node(), &shown, Text::default(), handle.as_str())?, handle)));
+            let found = handles
+                .iter()
+                .find_map(|handle| Some((locate(raw.node(), &shown, Text::default(), handle.as_str())?, handle)));
             if let Some((attribute, handle)) = found {
-                let is_name = !is_identifier(handle.as_str()) && !handle.as_str().contains(|c: char| c.is_ascii_digit());
+                let is_name =
+                    !is_identifier(handle.as_str()) && !handle.as_str().contains(|c: char| c.is_ascii_digit());
                 holders.push(object.as_holder(attribute, if is_name { "name, or a namesake's" } else { handle.kind })?);
             }
         }
@@ -86,7 +92,9 @@ impl State {
             let config = shown.get("config");
             let Some(key) = config.visible("key").or_else(|| config.visible("path")) else { continue };
             let key = match shown.visible("workspace").filter(|workspace| workspace.as_str() != "default") {
-                Some(workspace) => text!("{}/{}/{}", config.visible("workspace_key_prefix").unwrap_or(text!("env:")), workspace, key),
+                Some(workspace) => {
+                    text!("{}/{}/{}", config.visible("workspace_key_prefix").unwrap_or(text!("env:")), workspace, key)
+                }
                 None => key,
             };
             found.push(RemoteState { address: object.address()?, bucket: config.visible("bucket"), key });
@@ -111,9 +119,10 @@ fn locate(raw: Node<'_>, shown: &Redacted, path: Text, token: &str) -> Option<Te
     match shown.hidden_by() {
         Some(Layer::Container | Layer::Document) => Some(path),
         Some(_) => is_identifier(token).then_some(path),
-        None if raw.is_list() => {
-            raw.items().enumerate().find_map(|(index, item)| locate(item, &shown.item(index)?, text!("{}[{}]", path, index), token))
-        }
+        None if raw.is_list() => raw
+            .items()
+            .enumerate()
+            .find_map(|(index, item)| locate(item, &shown.item(index)?, text!("{}[{}]", path, index), token)),
         None if raw.is_object() => raw.entries().find_map(|(key, inner)| match shown.path_to(&path, key) {
             Some((inner_path, _)) if holds_token(key, token) => Some(inner_path),
             Some((inner_path, inner_shown)) => locate(inner, &inner_shown, inner_path, token),

@@ -58,7 +58,9 @@ impl State {
 
     /// The objects at an address, which may leave out keys. It is compared as shown, so a guess at a hidden key finds nothing.
     pub fn instances(&self, address: &Address) -> Result<Vec<Object<'_>>, StateError> {
-        let is_namesake = |object: &Object<'_>| object.resource.name == address.resource.name && object.resource.type_name == address.type_name;
+        let is_namesake = |object: &Object<'_>| {
+            object.resource.name == address.resource.name && object.resource.type_name == address.type_name
+        };
         let mut found = Vec::new();
         for object in self.objects().filter(is_namesake) {
             let shown = object.shown_address()?;
@@ -193,7 +195,10 @@ impl<'a> Object<'a> {
 
 /// Old states write a dependency with its keys, or with `.0` at the end.
 fn without_keys(dependency: &str) -> String {
-    let indexless = dependency.rsplit_once('.').filter(|(_, last)| last.parse::<u32>().is_ok()).map_or(dependency, |(rest, _)| rest);
+    let indexless = dependency
+        .rsplit_once('.')
+        .filter(|(_, last)| last.parse::<u32>().is_ok())
+        .map_or(dependency, |(rest, _)| rest);
     match indexless.parse::<Address>() {
         Ok(address) => address.without_keys(),
         Err(_) => indexless.split('[').next().unwrap_or_default().to_owned(),

@@ -48,7 +48,8 @@ impl State {
     /// The managed resources that `id` identifies in the redacted view.
     pub fn owners(&self, id: &CloudId) -> Result<Vec<Owner>, StateError> {
         let forms = id.forms();
-        let candidates = if id.is_partial() { self.objects_with_text(&forms) } else { self.objects_with_tokens(&forms) };
+        let candidates =
+            if id.is_partial() { self.objects_with_text(&forms) } else { self.objects_with_tokens(&forms) };
         let mut owners = Vec::new();
         for object in candidates.into_iter().filter(|object| object.is_managed()) {
             owners.extend(object.as_owner(&forms)?);
@@ -62,7 +63,9 @@ impl State {
         let mut referrers = Vec::new();
         for object in self.objects_with_tokens(&forms) {
             let leaves = object.attributes()?.leaves();
-            if let Some((path, _)) = leaves.into_iter().find(|(_, leaf)| forms.iter().any(|form| holds_token(leaf.as_str(), form))) {
+            if let Some((path, _)) =
+                leaves.into_iter().find(|(_, leaf)| forms.iter().any(|form| holds_token(leaf.as_str(), form)))
+            {
                 referrers.push(object.as_holder(path, "id")?);
             }
         }
@@ -78,7 +81,10 @@ impl Object<'_> {
             return Ok(None);
         }
         let shown = self.redact(raw, |_| true)?;
-        let identity = self.state.redactor()?.attributes(self.kind(), crate::redact::Concealed::new(identity).with_schema(self.kind()));
+        let identity = self
+            .state
+            .redactor()?
+            .attributes(self.kind(), crate::redact::Concealed::new(identity).with_schema(self.kind()));
         let Some((rank, attribute)) = self.claim(shown.node(), identity.node(), forms) else {
             return Ok(None);
         };
@@ -99,23 +105,38 @@ impl Object<'_> {
         let links_others = type_name.ends_with("_association") || type_name.ends_with("_attachment");
         let names = || attributes.entries().filter(|(name, _)| self.is_own_name(name) && is_own(name));
         forms.iter().filter(|form| !form.contains("[hidden:")).zip(0..).find_map(|(form, position)| {
-            let is_form = |value: &str| value == *form || value.strip_suffix('.') == Some(form) || short_arn(value).as_deref() == Some(form);
+            let is_form = |value: &str| {
+                value == *form || value.strip_suffix('.') == Some(form) || short_arn(value).as_deref() == Some(form)
+            };
             let named = names().find(|(_, value)| value.str().is_some_and(is_form)).map(|(name, _)| name);
             // `identity` also holds the account, the region and a helper's parent, which other attributes repeat.
             let is_only_in_identity = || {
-                identity.entries().any(|(name, value)| !matches!(name, "account_id" | "region") && value.str() == Some(form))
+                identity
+                    .entries()
+                    .any(|(name, value)| !matches!(name, "account_id" | "region") && value.str() == Some(form))
                     && attributes.entries().all(|(_, value)| value.str() != Some(form))
-                    && attributes.entries().all(|(_, value)| value.str().is_none_or(|text| !text.starts_with("[hidden:mark")))
+                    && attributes
+                        .entries()
+                        .all(|(_, value)| value.str().is_none_or(|text| !text.starts_with("[hidden:mark")))
             };
-            if let Some(name) = named.filter(|_| !self.is_helper_for(attributes, form)).or_else(|| is_only_in_identity().then_some("identity")) {
+            if let Some(name) = named
+                .filter(|_| !self.is_helper_for(attributes, form))
+                .or_else(|| is_only_in_identity().then_some("identity"))
+            {
                 return Some((position * 2, name));
             }
             let is_reached = |path: &&str| {
                 let values = attributes.all(path).into_iter().filter_map(Node::str);
-                values.flat_map(|value| value.split(',')).any(|value| value == *form || bare_host(value).as_deref() == Some(form))
+                values
+                    .flat_map(|value| value.split(','))
+                    .any(|value| value == *form || bare_host(value).as_deref() == Some(form))
             };
             let own_domain = (type_name == "aws_cloudfront_distribution").then_some("domain_name");
-            let path = ADDRESSES.split_ascii_whitespace().chain(own_domain).filter(is_reached).find(|path| is_own(path) && !links_others)?;
+            let path = ADDRESSES
+                .split_ascii_whitespace()
+                .chain(own_domain)
+                .filter(is_reached)
+                .find(|path| is_own(path) && !links_others)?;
             Some((position * 2 + usize::from(type_name != "aws_eip"), path))
         })
     }
@@ -123,15 +144,19 @@ impl Object<'_> {
     /// `function_name` is a function's own name, and only a reference in a function's permission.
     fn is_own_name(self, attribute: &str) -> bool {
         let subject = ["_name", "_id", "_arn", "_identifier"].iter().find_map(|suffix| attribute.strip_suffix(suffix));
-        let is_own_kind = |subject: &str| self.resource.type_name.strip_suffix(subject).is_some_and(|rest| rest.ends_with('_'));
+        let is_own_kind =
+            |subject: &str| self.resource.type_name.strip_suffix(subject).is_some_and(|rest| rest.ends_with('_'));
         is_listed(NAMES, attribute) || is_own_kind(subject.unwrap_or(attribute))
     }
 
     /// A helper, such as a bucket's versioning, has no tags or ARN of its own, and its id repeats a reference.
     fn is_helper_for(self, attributes: Node<'_>, form: &str) -> bool {
-        let has_own_arn = attributes.get("arn").str().is_some() && !is_listed(BORROWED, &format!("{}.arn", self.resource.type_name));
+        let has_own_arn =
+            attributes.get("arn").str().is_some() && !is_listed(BORROWED, &format!("{}.arn", self.resource.type_name));
         let is_taggable = attributes.entries().any(|(name, _)| name == "tags");
-        let is_reference = |(name, value): (&str, Node<'_>)| value.str() == Some(form) && (name == "resource_id" || !self.is_own_name(name));
+        let is_reference = |(name, value): (&str, Node<'_>)| {
+            value.str() == Some(form) && (name == "resource_id" || !self.is_own_name(name))
+        };
         !has_own_arn && !is_taggable && attributes.entries().any(is_reference)
     }
 }

@@ -19,15 +19,23 @@ use crate::{RedactionSettings, Text, text};
 pub enum StateError {
     #[error("empty: the file has no content, which means no state; apply the stack, or remove it from the list")]
     Empty,
-    #[error("encrypted: OpenTofu encrypted this state and tfwarden holds no keys; serve a decrypted copy from `tofu state pull`")]
+    #[error(
+        "encrypted: OpenTofu encrypted this state and tfwarden holds no keys; serve a decrypted copy from `tofu state pull`"
+    )]
     Encrypted,
-    #[error("unsupported: state format version {0}, and only version 4 is read; Terraform 0.12 to 1.x writes it on the next apply")]
+    #[error(
+        "unsupported: state format version {0}, and only version 4 is read; Terraform 0.12 to 1.x writes it on the next apply"
+    )]
     Version(u64),
-    #[error("not a state file: it has no `version`; point at the .tfstate itself, not at the output of `terraform show -json`")]
+    #[error(
+        "not a state file: it has no `version`; point at the .tfstate itself, not at the output of `terraform show -json`"
+    )]
     NotState,
     #[error("corrupt: {0}; restore an earlier version of the file")]
     Corrupt(Text),
-    #[error("corrupt: a value is nested deeper than 128 levels or holds a number out of range, so it cannot be redacted")]
+    #[error(
+        "corrupt: a value is nested deeper than 128 levels or holds a number out of range, so it cannot be redacted"
+    )]
     UnreadableValue,
 }
 
@@ -166,7 +174,8 @@ fn index(text: &str, buffer: &[u8], settings: Arc<RedactionSettings>) -> Result<
     }
     for (position, resource) in file.resources.unwrap_or_default().into_iter().enumerate() {
         let module = address::parse_module(resource.module.as_ref().map_or("", |path| &path.0)).ok();
-        let Some(module) = module.filter(|_| address::is_name(&resource.type_name) && address::is_name(&resource.name)) else {
+        let Some(module) = module.filter(|_| address::is_name(&resource.type_name) && address::is_name(&resource.name))
+        else {
             return Err(StateError::Corrupt(text!("resource number {} has no valid address", position + 1)));
         };
         state.instances.extend(resource.instances.unwrap_or_default().into_iter().map(|instance| Instance {

@@ -56,7 +56,10 @@ fn is_word_byte(byte: u8) -> bool {
 fn for_each_word(text: &[u8], mut visit: impl FnMut(&[u8])) {
     let mut after_backslash = false;
     for piece in text.split_inclusive(|byte| !is_word_byte(*byte) && *byte != b'.') {
-        let run = piece.strip_suffix(&[piece[piece.len() - 1]]).filter(|_| !is_word_byte(piece[piece.len() - 1])).unwrap_or(piece);
+        let run = piece
+            .strip_suffix(&[piece[piece.len() - 1]])
+            .filter(|_| !is_word_byte(piece[piece.len() - 1]))
+            .unwrap_or(piece);
         // In `\nsg-1` or `\u003esg-1` the word starts after the escape, unless the backslash was itself escaped.
         let escape = if run.starts_with(b"u") { 5 } else { 1 };
         for run in [Some(run), run.get(escape..).filter(|_| after_backslash)].into_iter().flatten() {
@@ -137,7 +140,8 @@ mod tests {
 
     #[test]
     fn the_index_sees_past_escapes_and_tells_addresses_apart() {
-        let index = WordIndex::new(br#"{"a":"x\nsg-1\u003esg-2","ip":"10.0.0.4","b":"4.10.0.5","host":"DB.example.com."}"#);
+        let index =
+            WordIndex::new(br#"{"a":"x\nsg-1\u003esg-2","ip":"10.0.0.4","b":"4.10.0.5","host":"DB.example.com."}"#);
         for token in ["sg-1", "sg-2", "10.0.0.4", "db.example.com"] {
             assert!(index.may_hold(token), "{token}");
         }

@@ -1,8 +1,8 @@
 //! Search, answered as if from the redacted view.
 
 use super::{Object, State, StateError, Status};
-use crate::pattern::glob_matches;
 use crate::Text;
+use crate::pattern::glob_matches;
 
 /// Every condition that is set must hold.
 #[derive(Clone, Default)]
@@ -56,10 +56,12 @@ impl Object<'_> {
         if matches!(module, "root" | "") {
             return Ok(self.resource.module.is_empty());
         }
-        let wanted = crate::address::parse_module(module).or_else(|_| crate::address::parse_module(&format!("module.{module}")));
+        let wanted =
+            crate::address::parse_module(module).or_else(|_| crate::address::parse_module(&format!("module.{module}")));
         let path = self.shown_address()?.module;
         Ok(wanted.is_ok_and(|wanted| {
-            wanted.len() <= path.len() && wanted.iter().zip(&path).all(|(a, b)| a.name == b.name && (a.key.is_none() || a.key == b.key))
+            wanted.len() <= path.len()
+                && wanted.iter().zip(&path).all(|(a, b)| a.name == b.name && (a.key.is_none() || a.key == b.key))
         }))
     }
 

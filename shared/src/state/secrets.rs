@@ -30,12 +30,15 @@ impl Object<'_> {
     /// Parses only the attributes that a mark or the schema names: this runs over the whole state before its first answer.
     fn secrets(self) -> Result<Secrets, StateError> {
         let marks = self.state.raw(&self.instance.marks)?;
-        let marked: Vec<&str> = marks.node().items().map(|path| path.at(0).get("value").str().unwrap_or_default()).collect();
+        let marked: Vec<&str> =
+            marks.node().items().map(|path| path.at(0).get("value").str().unwrap_or_default()).collect();
         let in_schema = self.kind().sensitive_paths().filter_map(|path| path.split('.').next());
         let wanted: Vec<&str> = marked.iter().copied().chain(in_schema).chain(["type"]).collect();
         let json = &self.state.buffer[self.instance.attributes.clone()];
         let attributes = match serde_json::Deserializer::from_slice(json).deserialize_map(Members(&wanted)) {
-            Ok(some) if marked.iter().all(|name| some.contains_key(*name)) => crate::redact::unwrap_dynamic(Raw::new(some.into())),
+            Ok(some) if marked.iter().all(|name| some.contains_key(*name)) => {
+                crate::redact::unwrap_dynamic(Raw::new(some.into()))
+            }
             // A mark that cannot be followed hides every attribute.
             _ => self.raw_attributes()?,
         };

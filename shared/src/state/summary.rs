@@ -95,7 +95,9 @@ impl State {
         let raw = self.raw(&output.value)?;
         let value = if output.sensitive { Concealed::marked(raw) } else { Concealed::new(raw) };
         // A resource's visible name or id is as harmless in an output as in the resource.
-        let is_name = |text: &str| text.len() <= 255 && self.owners(&CloudId::exactly(text)).is_ok_and(|owners| !owners.is_empty());
+        let is_name = |text: &str| {
+            text.len() <= 255 && self.owners(&CloudId::exactly(text)).is_ok_and(|owners| !owners.is_empty())
+        };
         Ok(self.redactor()?.output(&output.name, value, &is_name))
     }
 }

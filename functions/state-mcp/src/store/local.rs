@@ -16,7 +16,9 @@ struct Snapshot {
 
 fn unreadable(error: io::Error) -> Unreadable {
     match error.kind() {
-        ErrorKind::NotFound => Unreadable::missing("there is no such file, or the folder holds no .tfstate or .json; check the path"),
+        ErrorKind::NotFound => {
+            Unreadable::missing("there is no such file, or the folder holds no .tfstate or .json; check the path")
+        }
         ErrorKind::PermissionDenied => text!("denied: this user may not read the file; check its permissions").into(),
         _ => text!("unavailable: the location is no regular file or folder that can be read; check the path").into(),
     }
@@ -28,7 +30,12 @@ fn snapshot(path: PathBuf, id: String) -> io::Result<Snapshot> {
         return Err(ErrorKind::InvalidInput.into());
     }
     let modified = DateTime::<Utc>::from(metadata.modified()?);
-    let version = Version { id, etag: format!("{} {modified} {}", path.display(), metadata.len()), modified: modified.trunc_subsecs(0), is_delete_marker: false };
+    let version = Version {
+        id,
+        etag: format!("{} {modified} {}", path.display(), metadata.len()),
+        modified: modified.trunc_subsecs(0),
+        is_delete_marker: false,
+    };
     Ok(Snapshot { path, size: metadata.len(), version })
 }
 
@@ -51,7 +58,10 @@ fn snapshots(path: &Path) -> io::Result<Vec<Snapshot>> {
 pub(super) fn versions(path: &Path) -> Result<VersionPage, Unreadable> {
     match snapshots(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(unreadable(error)),
-        found => Ok(VersionPage { versions: found.into_iter().flatten().map(|snapshot| snapshot.version).collect(), next: None }),
+        found => Ok(VersionPage {
+            versions: found.into_iter().flatten().map(|snapshot| snapshot.version).collect(),
+            next: None,
+        }),
     }
 }
 

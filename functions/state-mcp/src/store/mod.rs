@@ -25,7 +25,9 @@ pub(crate) struct Version {
 #[derive(Clone, Copy)]
 pub(crate) enum Wanted<'a> {
     /// The current version, unless it still has this ETag.
-    Current { unless: Option<&'a str> },
+    Current {
+        unless: Option<&'a str>,
+    },
     Version(&'a str),
 }
 

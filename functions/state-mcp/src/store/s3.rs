@@ -28,9 +28,19 @@ impl Buckets {
     }
 
     /// Makes a call, and makes it again in another region if S3 names one. The SDK does not follow that redirect.
-    async fn call<T, F: Future<Output = Result<T, Failure>>>(&self, bucket: &str, send: impl Fn(Client) -> F) -> Result<T, Failure> {
+    async fn call<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        bucket: &str,
+        send: impl Fn(Client) -> F,
+    ) -> Result<T, Failure> {
         let config = self.config.get_or_init(s3::aws_config).await;
-        let client = self.clients.lock().await.entry(bucket.to_owned()).or_insert_with(|| s3::client(config, None, PATIENCE)).clone();
+        let client = self
+            .clients
+            .lock()
+            .await
+            .entry(bucket.to_owned())
+            .or_insert_with(|| s3::client(config, None, PATIENCE))
+            .clone();
         match send(client).await {
             Err(Failure { region: Some(region), .. }) => {
                 let client = s3::client(config, Some(region), PATIENCE);
@@ -41,7 +51,12 @@ impl Buckets {
         }
     }
 
-    pub(super) async fn open(&self, bucket: &str, key: &str, wanted: Wanted<'_>) -> Result<Option<Download>, Unreadable> {
+    pub(super) async fn open(
+        &self,
+        bucket: &str,
+        key: &str,
+        wanted: Wanted<'_>,
+    ) -> Result<Option<Download>, Unreadable> {
         let get = |client: Client| async move {
             let request = client.get_object().bucket(bucket).key(key);
             let request = match wanted {
@@ -66,7 +81,11 @@ impl Buckets {
     }
 
     async fn explain(&self, bucket: &str, key: &str, wanted: Wanted<'_>, failure: &Failure) -> Unreadable {
-        let missing = || Unreadable::missing("there is no state at this key, or it was deleted; check the stack's location and workspace");
+        let missing = || {
+            Unreadable::missing(
+                "there is no state at this key, or it was deleted; check the stack's location and workspace",
+            )
+        };
         match (failure.status, failure.code.as_str(), wanted) {
             (_, "InvalidObjectState", _) => text!("archived: this version is in a Glacier or archive tier; restore it first").into(),
             (Some(404), "NoSuchBucket", _) | (_, "ExpiredToken" | "InvalidAccessKeyId" | "SignatureDoesNotMatch", _) => general(failure),
@@ -83,7 +102,12 @@ impl Buckets {
         }
     }
 
-    async fn list(&self, bucket: &str, prefix: &str, after: Option<(&str, Option<&str>)>) -> Result<ListObjectVersionsOutput, Unreadable> {
+    async fn list(
+        &self,
+        bucket: &str,
+        prefix: &str,
+        after: Option<(&str, Option<&str>)>,
+    ) -> Result<ListObjectVersionsOutput, Unreadable> {
         let list = |client: Client| async move {
             let request = client.list_object_versions().bucket(bucket).prefix(prefix);
             let request = match after {
@@ -93,12 +117,19 @@ impl Buckets {
             Ok(request.send().await?)
         };
         self.call(bucket, list).await.map_err(|failure| match failure.code.as_str() {
-            "AccessDenied" => text!("denied: the role needs s3:ListBucketVersions on the bucket, for this prefix").into(),
+            "AccessDenied" => {
+                text!("denied: the role needs s3:ListBucketVersions on the bucket, for this prefix").into()
+            }
             _ => general(&failure),
         })
     }
 
-    pub(super) async fn versions(&self, bucket: &str, key: &str, after: Option<&str>) -> Result<VersionPage, Unreadable> {
+    pub(super) async fn versions(
+        &self,
+        bucket: &str,
+        key: &str,
+        after: Option<&str>,
+    ) -> Result<VersionPage, Unreadable> {
         let page = self.list(bucket, key, after.map(|version| (key, Some(version)))).await?;
         let version = |id: Option<&str>, etag: Option<&str>, modified| Version {
             id: id.unwrap_or(UNVERSIONED).to_owned(),
@@ -110,8 +141,12 @@ impl Buckets {
         let objects = page.versions().iter().filter(|object| object.key() == Some(key));
         let markers = page.delete_markers().iter().filter(|marker| marker.key() == Some(key));
         let mut versions: Vec<(Option<bool>, Version)> = objects
-            .map(|object| (object.is_latest(), version(object.version_id(), object.e_tag().or(Some("")), object.last_modified())))
-            .chain(markers.map(|marker| (marker.is_latest(), version(marker.version_id(), None, marker.last_modified()))))
+            .map(|object| {
+                (object.is_latest(), version(object.version_id(), object.e_tag().or(Some("")), object.last_modified()))
+            })
+            .chain(
+                markers.map(|marker| (marker.is_latest(), version(marker.version_id(), None, marker.last_modified()))),
+            )
             .collect();
         // Times are whole seconds, so the sort is stable and keeps S3's order within one.
         versions.sort_by_key(|(is_latest, version)| std::cmp::Reverse((*is_latest == Some(true), version.modified)));
@@ -129,7 +164,9 @@ impl Buckets {
             keys.extend(current.filter_map(|object| object.key().map(str::to_owned)));
             match page.next_key_marker().filter(|_| page.is_truncated() == Some(true)) {
                 None => return Ok(keys),
-                Some(next) if after.as_deref() == Some(next) => return Err(text!("unavailable: the bucket's listing does not advance").into()),
+                Some(next) if after.as_deref() == Some(next) => {
+                    return Err(text!("unavailable: the bucket's listing does not advance").into());
+                }
                 Some(next) => after = Some(next.to_owned()),
             }
         }

@@ -12,7 +12,8 @@ const MOST_CHARACTERS: usize = 2048;
 
 pub(super) fn with_paging(mut schema: Object) -> Object {
     let properties = schema.entry("properties").or_insert(json!({}));
-    properties["limit"] = json!({"type": "integer", "description": "Entries in each list: 40 by default, 500 at most."});
+    properties["limit"] =
+        json!({"type": "integer", "description": "Entries in each list: 40 by default, 500 at most."});
     properties["cursor"] = json!({"type": "string", "description": "The `next_cursor` of the previous page."});
     schema
 }
@@ -40,7 +41,9 @@ pub(super) fn describe(schema: &Object) -> String {
 pub(super) fn parse<T: DeserializeOwned>(mut arguments: Object, schema: &Object) -> Result<(T, Page), Text> {
     let schema = &with_paging(schema.clone());
     let wrong = |fault: Text| {
-        let usage = properties(schema).map(|(name, _)| text!("{}{}", Text::from_identifier(name), if is_required(schema, name) { "" } else { "?" }));
+        let usage = properties(schema).map(|(name, _)| {
+            text!("{}{}", Text::from_identifier(name), if is_required(schema, name) { "" } else { "?" })
+        });
         text!("wrong arguments: {}; this tool takes {}", fault, Text::list(usage, 20))
     };
     // Models often fill an optional argument with null or nothing.
@@ -52,8 +55,11 @@ pub(super) fn parse<T: DeserializeOwned>(mut arguments: Object, schema: &Object)
         let fault = match arguments.get_mut(name) {
             None if is_required(schema, name) => text!("is missing"),
             None => continue,
-            Some(Value::String(text)) if text.chars().count() > MOST_CHARACTERS => text!("is over the limit of {} characters", MOST_CHARACTERS),
-            Some(value) if is_integer(property) => match value.as_i64().or_else(|| value.as_str()?.trim().parse().ok()) {
+            Some(Value::String(text)) if text.chars().count() > MOST_CHARACTERS => {
+                text!("is over the limit of {} characters", MOST_CHARACTERS)
+            }
+            Some(value) if is_integer(property) => match value.as_i64().or_else(|| value.as_str()?.trim().parse().ok())
+            {
                 Some(number) if number >= 0 || name == "hours" => {
                     *value = number.into();
                     continue;
@@ -66,8 +72,10 @@ pub(super) fn parse<T: DeserializeOwned>(mut arguments: Object, schema: &Object)
         return Err(wrong(text!("{} {}", Text::from_identifier(name), fault)));
     }
     let (limit, cursor) = (arguments.remove("limit"), arguments.remove("cursor"));
-    let page = Page::new(limit.and_then(|limit| limit.as_u64()), cursor.as_ref().and_then(Value::as_str)).map_err(&wrong)?;
-    let arguments = serde_json::from_value(arguments.into()).map_err(|_| wrong(text!("a value is not among those that its description lists")))?;
+    let page =
+        Page::new(limit.and_then(|limit| limit.as_u64()), cursor.as_ref().and_then(Value::as_str)).map_err(&wrong)?;
+    let arguments = serde_json::from_value(arguments.into())
+        .map_err(|_| wrong(text!("a value is not among those that its description lists")))?;
     Ok((arguments, page))
 }
 

@@ -41,8 +41,16 @@ pub(super) struct User {
 impl User {
     /// By stack and address.
     pub(super) fn all(answers: impl IntoIterator<Item = (Stack, Vec<Holder>)>) -> Vec<Self> {
-        let user = |stack: &Stack, holder: Holder| Self { stack: stack.name.clone(), address: holder.address, attribute: holder.attribute, evidence: holder.evidence };
-        let mut users: Vec<Self> = answers.into_iter().flat_map(|(stack, holders)| holders.into_iter().map(move |holder| user(&stack, holder))).collect();
+        let user = |stack: &Stack, holder: Holder| Self {
+            stack: stack.name.clone(),
+            address: holder.address,
+            attribute: holder.attribute,
+            evidence: holder.evidence,
+        };
+        let mut users: Vec<Self> = answers
+            .into_iter()
+            .flat_map(|(stack, holders)| holders.into_iter().map(move |holder| user(&stack, holder)))
+            .collect();
         users.sort_by(|a, b| (&a.stack, &a.address).cmp(&(&b.stack, &b.address)));
         users.dedup_by(|a, b| (&a.stack, &a.address) == (&b.stack, &b.address));
         users
@@ -59,7 +67,9 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         let objects = match state.resolve(&address)? {
             Resolution::Instance(objects) => objects,
             Resolution::Several(instances) if instances.len() <= MOST_INSTANCES => state.instances(&address)?,
-            Resolution::Several(_) => return Err(text!("that address has over {} instances; add an index", MOST_INSTANCES)),
+            Resolution::Several(_) => {
+                return Err(text!("that address has over {} instances; add an index", MOST_INSTANCES));
+            }
             Resolution::Missing => return Err(missing(&state, &address)),
         };
         let own = objects.iter().map(|object| object.address()).collect::<Result<Vec<_>, _>>()?;
@@ -72,36 +82,59 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         Where::S3 { key, .. } => key.trim_start_matches("env:/"),
         Where::Local(_) => "terraform_remote_state",
     };
-    let is_worth_reading = |index: &WordIndex| index.may_hold(key) || handles.iter().any(|handle| index.may_hold(handle.as_str()));
+    let is_worth_reading =
+        |index: &WordIndex| index.may_hold(key) || handles.iter().any(|handle| index.may_hold(handle.as_str()));
     let wanted = handles.clone();
-    let survey = call.ask_all(call.stacks().await, is_worth_reading, move |state| Ok((state.holders(&wanted)?, state.remote_states()?))).await;
+    let survey = call
+        .ask_all(call.stacks().await, is_worth_reading, move |state| {
+            Ok((state.holders(&wanted)?, state.remote_states()?))
+        })
+        .await;
     let mut coverage = Coverage::of(&survey, page);
     coverage.complete &= !handles.is_empty();
 
-    let readers = survey.answers.iter().flat_map(|(reader, (_, remotes))| remotes.iter().map(move |remote| (reader, remote)));
+    let readers =
+        survey.answers.iter().flat_map(|(reader, (_, remotes))| remotes.iter().map(move |remote| (reader, remote)));
     let read_by: Vec<User> = readers.filter_map(|(reader, remote)| as_reader(&stack, reader, remote)).collect();
     let mut used_by = User::all(survey.answers.into_iter().map(|(stack, (holders, _))| (stack, holders)));
     used_by.retain(|user| user.stack != stack.name || !own.contains(&user.address));
     let elsewhere = used_by.iter().filter(|user| user.stack != stack.name).count();
     Ok(Answer {
-        summary: text!("{}; its id is held by {} ({} in other stacks).", Text::count(dependents.len(), "recorded dependent"), Text::count(used_by.len(), "resource"), elsewhere),
+        summary: text!(
+            "{}; its id is held by {} ({} in other stacks).",
+            Text::count(dependents.len(), "recorded dependent"),
+            Text::count(used_by.len(), "resource"),
+            elsewhere
+        ),
         stack: stack.name,
         dependents: page.of("dependents", dependents),
         used_by: page.of("used_by", used_by),
         read_by: page.of("read_by", read_by),
-        notes: Vec::from_iter(handles.is_empty().then(|| text!("It has no visible id or ARN of 6 characters or more, so used_by was not checked."))),
+        notes: Vec::from_iter(
+            handles
+                .is_empty()
+                .then(|| text!("It has no visible id or ARN of 6 characters or more, so used_by was not checked.")),
+        ),
         coverage,
     })
 }
 
 fn as_reader(stack: &Stack, reader: &Stack, remote: &RemoteState) -> Option<User> {
     let evidence = match stack.location.get() {
-        Where::S3 { bucket, key } => (remote.bucket.as_ref()?.as_str() == bucket && remote.key.as_str() == key).then_some("reads this stack's bucket and key"),
+        Where::S3 { bucket, key } => (remote.bucket.as_ref()?.as_str() == bucket && remote.key.as_str() == key)
+            .then_some("reads this stack's bucket and key"),
         // A local copy has no key to compare.
         Where::Local(_) => {
             let folder = remote.key.as_str().trim_end_matches("/terraform.tfstate").trim_end_matches(".tfstate");
-            format!("/{folder}").ends_with(&format!("/{}", stack.name)).then_some("reads a key that ends in this stack's name")
+            format!("/{folder}")
+                .ends_with(&format!("/{}", stack.name))
+                .then_some("reads a key that ends in this stack's name")
         }
     }?;
-    Some(User { stack: reader.name.clone(), address: remote.address.clone(), attribute: text!("config"), evidence: text!("{}", evidence) })
+    Some(User {
+        stack: reader.name.clone(),
+        address: remote.address.clone(),
+        attribute: text!("config"),
+        evidence: text!("{}", evidence),
+    })
 }

@@ -61,20 +61,45 @@ pub(super) struct Changed {
 
 impl Changed {
     pub(super) fn new(address: &Text, change: &'static str, paths: &[Text]) -> Self {
-        let more = paths.len().checked_sub(MOST_PATHS).filter(|more| *more > 0).map(|more| text!("[cut: {} more paths]", more));
+        let more = paths
+            .len()
+            .checked_sub(MOST_PATHS)
+            .filter(|more| *more > 0)
+            .map(|more| text!("[cut: {} more paths]", more));
         let paths = paths.iter().take(MOST_PATHS).map(|path| path.clone().capped(100)).chain(more).collect();
         Self { address: address.clone(), change: text!("{}", change), paths }
     }
 
     fn all(diff: &Diff, wanted: Option<&Address>) -> Vec<Self> {
-        let is_wanted = |address: &Text| wanted.is_none_or(|wanted| address.as_str().parse().is_ok_and(|shown| wanted.covers(&shown)));
-        let listed = |addresses: &'_ [Text], change| addresses.iter().filter(|address| is_wanted(address)).map(|address| Self::new(address, change, &[])).collect::<Vec<_>>();
+        let is_wanted = |address: &Text| {
+            wanted.is_none_or(|wanted| address.as_str().parse().is_ok_and(|shown| wanted.covers(&shown)))
+        };
+        let listed = |addresses: &'_ [Text], change| {
+            addresses
+                .iter()
+                .filter(|address| is_wanted(address))
+                .map(|address| Self::new(address, change, &[]))
+                .collect::<Vec<_>>()
+        };
         let edits = diff.modified.iter().filter(|edit| is_wanted(&edit.address)).map(|edit| {
-            Self::new(&edit.address, if edit.only_cached_copies { "modified (a cached copy caught up)" } else { "modified" }, &edit.paths)
+            Self::new(
+                &edit.address,
+                if edit.only_cached_copies { "modified (a cached copy caught up)" } else { "modified" },
+                &edit.paths,
+            )
         });
         let moves = diff.moved.iter().filter(|moved| is_wanted(&moved.from) || is_wanted(&moved.to));
-        let moves = moves.map(|moved| Self { address: moved.to.clone(), change: text!("moved from {}", moved.from), paths: Vec::new() });
-        listed(&diff.removed, "removed").into_iter().chain(listed(&diff.added, "added")).chain(edits).chain(moves).collect()
+        let moves = moves.map(|moved| Self {
+            address: moved.to.clone(),
+            change: text!("moved from {}", moved.from),
+            paths: Vec::new(),
+        });
+        listed(&diff.removed, "removed")
+            .into_iter()
+            .chain(listed(&diff.added, "added"))
+            .chain(edits)
+            .chain(moves)
+            .collect()
     }
 }
 
@@ -94,19 +119,32 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         let (as_of, mut timeline) = (host::now(), Timeline::default());
         match timeout_at(deadline, timeline.read(&stack, &mut history, start, address.as_ref())).await {
             Ok(result) => result?,
-            Err(_) => timeline.stopped_early.push(text!("{}: time ran out; call again to read further back", stack.name)),
+            Err(_) => {
+                timeline.stopped_early.push(text!("{}: time ran out; call again to read further back", stack.name))
+            }
         }
         Ok((as_of, timeline))
     };
     let survey = call.survey(chosen(call, arguments.stack.as_deref()).await?, read).await;
     let mut coverage = Coverage::of(&survey, page);
-    let (writes, stopped_early): (Vec<_>, Vec<_>) = survey.answers.into_iter().map(|(_, timeline)| (timeline.writes, timeline.stopped_early)).unzip();
+    let (writes, stopped_early): (Vec<_>, Vec<_>) =
+        survey.answers.into_iter().map(|(_, timeline)| (timeline.writes, timeline.stopped_early)).unzip();
     let (mut writes, stopped_early) = (writes.concat(), stopped_early.concat());
     coverage.complete &= stopped_early.is_empty();
     writes.sort_by_key(|write| Reverse(write.time));
-    let summary = text!("{} in the last {} h, in {}.", Text::count(writes.len(), "write"), hours, Text::count(coverage.searched, "stack"));
+    let summary = text!(
+        "{} in the last {} h, in {}.",
+        Text::count(writes.len(), "write"),
+        hours,
+        Text::count(coverage.searched, "stack")
+    );
     let parts: Vec<Write> = writes.into_iter().flat_map(Write::into_parts).collect();
-    Ok(Answer { summary, writes: page.of("writes", parts), stopped_early: page.of("stopped_early", stopped_early), coverage })
+    Ok(Answer {
+        summary,
+        writes: page.of("writes", parts),
+        stopped_early: page.of("stopped_early", stopped_early),
+        coverage,
+    })
 }
 
 impl Write {
@@ -116,7 +154,9 @@ impl Write {
         let mut bytes = 0;
         for change in changes {
             let size = serde_json::json!(change).to_string().len();
-            if parts.last().is_some_and(|part| part.changes.len() == CHANGES_IN_A_PART) || bytes + size > super::page::VALUE_BYTES {
+            if parts.last().is_some_and(|part| part.changes.len() == CHANGES_IN_A_PART)
+                || bytes + size > super::page::VALUE_BYTES
+            {
                 parts.push(Self { note: Some(text!("the same write, continued")), ..self.clone() });
                 bytes = 0;
             }
@@ -130,11 +170,22 @@ impl Write {
 }
 
 impl Timeline {
-    async fn read(&mut self, stack: &Stack, history: &mut History, start: DateTime<Utc>, address: Option<&Address>) -> Result<(), Text> {
+    async fn read(
+        &mut self,
+        stack: &Stack,
+        history: &mut History,
+        start: DateTime<Utc>,
+        address: Option<&Address>,
+    ) -> Result<(), Text> {
         let end = history.position(|position, version| version.modified <= start || position > MOST_COMPARED).await?;
         let count = end.unwrap_or(history.oldest() + 1);
         if count > MOST_COMPARED {
-            self.stopped_early.push(text!("{}: stopped after its newest {} writes, at {}", stack.name, MOST_COMPARED, history.version(MOST_COMPARED - 1).modified));
+            self.stopped_early.push(text!(
+                "{}: stopped after its newest {} writes, at {}",
+                stack.name,
+                MOST_COMPARED,
+                history.version(MOST_COMPARED - 1).modified
+            ));
         }
         for position in 0..count.min(MOST_COMPARED) {
             let time = history.version(position).modified;
@@ -145,7 +196,12 @@ impl Timeline {
                         self.writes.push(Write { stack: stack.name.clone(), serial, time, note, changes });
                     }
                 }
-                Err(reason) => self.stopped_early.push(text!("{}: the write at {} could not be compared; {}", stack.name, time, reason)),
+                Err(reason) => self.stopped_early.push(text!(
+                    "{}: the write at {} could not be compared; {}",
+                    stack.name,
+                    time,
+                    reason
+                )),
             }
         }
         Ok(())
@@ -153,7 +209,10 @@ impl Timeline {
 }
 
 /// A write's serial, what is unusual about it, and its changes if there is a version to compare it with.
-async fn compare(history: &History, position: usize) -> Result<(u64, Option<Text>, Option<std::sync::Arc<Diff>>), Text> {
+async fn compare(
+    history: &History,
+    position: usize,
+) -> Result<(u64, Option<Text>, Option<std::sync::Arc<Diff>>), Text> {
     let header = history.header(position).await?;
     if position == history.oldest() {
         return Ok(match history.starts_at_birth().await {

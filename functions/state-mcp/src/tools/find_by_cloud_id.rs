@@ -40,8 +40,10 @@ struct Match {
 pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> Result<Answer, Text> {
     let id: CloudId = arguments.cloud_id.parse()?;
     let wanted = id.clone();
-    let mut survey = call.ask_all(call.stacks().await, |index| id.may_be_in(index), move |state| state.owners(&wanted)).await;
-    let claims = survey.answers.iter_mut().flat_map(|(stack, owners)| owners.drain(..).map(|owner| (stack.name.clone(), owner)));
+    let mut survey =
+        call.ask_all(call.stacks().await, |index| id.may_be_in(index), move |state| state.owners(&wanted)).await;
+    let claims =
+        survey.answers.iter_mut().flat_map(|(stack, owners)| owners.drain(..).map(|owner| (stack.name.clone(), owner)));
     let mut owners: Vec<(StackName, Owner)> = claims.collect();
     let best = owners.iter().map(|(_, owner)| owner.rank).min();
     owners.retain(|(_, owner)| Some(owner.rank) == best);
@@ -66,8 +68,17 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         several => text!("{} resources match.", several.len()),
     };
     let mut notes = notes(&owners);
-    notes.extend((!owners.is_empty() && !coverage.complete).then(|| text!("{} could not be read, and may manage it too.", unread)));
-    let matches = owners.into_iter().map(|(stack, owner)| Match { stack, address: owner.address, type_name: owner.type_name, matched_on: owner.matched_on, status: owner.status });
+    notes.extend(
+        (!owners.is_empty() && !coverage.complete)
+            .then(|| text!("{} could not be read, and may manage it too.", unread)),
+    );
+    let matches = owners.into_iter().map(|(stack, owner)| Match {
+        stack,
+        address: owner.address,
+        type_name: owner.type_name,
+        matched_on: owner.matched_on,
+        status: owner.status,
+    });
     Ok(Answer {
         summary,
         matches: page.of("matches", matches),
@@ -82,10 +93,13 @@ fn notes(owners: &[(StackName, Owner)]) -> Vec<Text> {
     let mut first_manager = HashMap::new();
     let twice = owners.iter().find_map(|(stack, owner)| {
         let first = *first_manager.entry((&owner.type_name, owner.object.as_ref()?)).or_insert(stack);
-        (first != stack).then(|| text!("Two stacks manage one object, {} and {}, so each apply can undo the other's.", first, stack))
+        (first != stack).then(|| {
+            text!("Two stacks manage one object, {} and {}, so each apply can undo the other's.", first, stack)
+        })
     });
     let with = |status| owners.iter().any(|(_, owner)| owner.status == status);
     let tainted = with(Status::Tainted).then(|| text!("A match is tainted, so the next apply replaces it."));
-    let deposed = with(Status::Deposed).then(|| text!("A match is deposed: a replacement left it behind, and the next apply deletes it."));
+    let deposed = with(Status::Deposed)
+        .then(|| text!("A match is deposed: a replacement left it behind, and the next apply deletes it."));
     [twice, tainted, deposed].into_iter().flatten().collect()
 }

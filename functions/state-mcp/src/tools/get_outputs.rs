@@ -37,11 +37,18 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         let (name, inside) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
         let position = names.iter().position(|known| known.as_str() == name);
         let value = offload(move || position.map(|position| state.output(position)).transpose()).await?;
-        let value = value.and_then(|value| value.at(inside)).ok_or(text!("there is no output at that path; leave path out to see the outputs"))?;
+        let value = value
+            .and_then(|value| value.at(inside))
+            .ok_or(text!("there is no output at that path; leave path out to see the outputs"))?;
         parts = page.of("parts", value.into_parts()).into_iter().map(|part| part.capped(VALUE_BYTES)).collect();
     } else {
         let names = page.of("outputs", names.into_iter().enumerate());
-        let redact = move || names.into_iter().map(|(n, name)| Ok((name, state.output(n)?.capped(VALUE_BYTES)))).collect::<Result<_, Text>>();
+        let redact = move || {
+            names
+                .into_iter()
+                .map(|(n, name)| Ok((name, state.output(n)?.capped(VALUE_BYTES))))
+                .collect::<Result<_, Text>>()
+        };
         outputs = offload(redact).await?;
     }
     Ok(Answer { summary, stack: stack.name, serial, outputs, parts, as_of: head.as_of, complete: true })

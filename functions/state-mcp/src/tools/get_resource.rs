@@ -63,7 +63,12 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
     let serial = state.serial();
     let mut found = offload(move || match state.resolve(&address)? {
         Resolution::Instance(objects) => show(&objects, arguments.path.as_deref()),
-        Resolution::Several(instances) => Ok(Found { address: Text::from_prose(&address.to_string()), instances, attributes: Redacted::empty(), ..Found::default() }),
+        Resolution::Several(instances) => Ok(Found {
+            address: Text::from_prose(&address.to_string()),
+            instances,
+            attributes: Redacted::empty(),
+            ..Found::default()
+        }),
         Resolution::Missing => Err(missing(&state, &address)),
     })
     .await?;
@@ -84,14 +89,28 @@ pub(super) fn parse_address(text: &str) -> Result<Address, Text> {
 
 async fn old_state(call: &Call, stack: &Stack, serial: u64) -> Result<Arc<State>, Text> {
     if !call.estate.settings.shows_old_values {
-        return Err(text!("old values are switched off here by TFWARDEN_OLD_VALUES; leave serial out, or use change_timeline for the paths that changed"));
+        return Err(text!(
+            "old values are switched off here by TFWARDEN_OLD_VALUES; leave serial out, or use change_timeline for the paths that changed"
+        ));
     }
-    let mut history = History::open(&call.estate, &stack.location).await.map_err(|reason| cannot_read(stack, reason))?;
+    let mut history =
+        History::open(&call.estate, &stack.location).await.map_err(|reason| cannot_read(stack, reason))?;
     let position = history.at_serial(serial).await?;
-    match history.state(position).await.map_err(|reason| text!("the version that may hold serial {} cannot be read; {}", serial, reason))? {
+    match history
+        .state(position)
+        .await
+        .map_err(|reason| text!("the version that may hold serial {} cannot be read; {}", serial, reason))?
+    {
         Some(state) if state.serial() == serial => Ok(state),
-        Some(state) => Err(text!("the current lineage has no stored version with serial {}; the nearest is {}, and change_timeline lists the recent ones", serial, state.serial())),
-        None => Err(text!("the current lineage has no stored version with serial {}; change_timeline lists the recent ones", serial)),
+        Some(state) => Err(text!(
+            "the current lineage has no stored version with serial {}; the nearest is {}, and change_timeline lists the recent ones",
+            serial,
+            state.serial()
+        )),
+        None => Err(text!(
+            "the current lineage has no stored version with serial {}; change_timeline lists the recent ones",
+            serial
+        )),
     }
 }
 
@@ -107,10 +126,16 @@ fn show(objects: &[Object<'_>], path: Option<&str>) -> Result<Found, Text> {
         ));
     }
     if objects.len() > 1 {
-        notes.push(text!("This address also has {}, left by a failed replacement.", Text::count(objects.len() - 1, "deposed object")));
+        notes.push(text!(
+            "This address also has {}, left by a failed replacement.",
+            Text::count(objects.len() - 1, "deposed object")
+        ));
     }
     if let Some(path) = path {
-        parts = attributes.at(path.trim()).ok_or(text!("there is no attribute at that path; leave path out to see the attributes"))?.into_parts();
+        parts = attributes
+            .at(path.trim())
+            .ok_or(text!("there is no attribute at that path; leave path out to see the attributes"))?
+            .into_parts();
         attributes = Redacted::empty();
     }
     Ok(Found {
@@ -129,13 +154,22 @@ fn show(objects: &[Object<'_>], path: Option<&str>) -> Result<Found, Text> {
 /// Suggests near addresses. They are compared as shown, so a hidden key cannot be approached letter by letter.
 pub(super) fn missing(state: &State, address: &Address) -> Text {
     let wanted: String = address.to_string().chars().take(200).collect();
-    let likeness = |shown: &Text| strsim::sorensen_dice(&wanted, shown.as_str()) + f64::from(u8::from(shown.as_str().contains(&wanted)));
-    let mut near: Vec<(f64, Text)> = state.addresses().unwrap_or_default().into_iter().map(|shown| (likeness(&shown), shown)).collect();
+    let likeness = |shown: &Text| {
+        strsim::sorensen_dice(&wanted, shown.as_str()) + f64::from(u8::from(shown.as_str().contains(&wanted)))
+    };
+    let mut near: Vec<(f64, Text)> =
+        state.addresses().unwrap_or_default().into_iter().map(|shown| (likeness(&shown), shown)).collect();
     near.retain(|(likeness, _)| *likeness >= 0.6);
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     let suggestion = match near.is_empty() {
         true => Text::default(),
-        false => text!(" Did you mean {}?", Text::list(near.into_iter().take(3).map(|(_, shown)| shown.capped(300)), 3)),
+        false => {
+            text!(" Did you mean {}?", Text::list(near.into_iter().take(3).map(|(_, shown)| shown.capped(300)), 3))
+        }
     };
-    text!("unknown address at serial {}.{} Use search_resources to look for it, or recent_changes if it may have been removed or moved.", state.serial(), suggestion)
+    text!(
+        "unknown address at serial {}.{} Use search_resources to look for it, or recent_changes if it may have been removed or moved.",
+        state.serial(),
+        suggestion
+    )
 }

@@ -91,7 +91,8 @@ impl Tool {
 
 /// Every tool with its arguments, as Markdown that also reads well in a terminal.
 pub fn describe_tools() -> String {
-    let describe = |tool: &Tool| format!("### {}\n\n{}\n\n{}", tool.name, tool.description, arguments::describe(&(tool.input)()));
+    let describe =
+        |tool: &Tool| format!("### {}\n\n{}\n\n{}", tool.name, tool.description, arguments::describe(&(tool.input)()));
     TOOLS.iter().map(|tool| describe(tool).trim_end().to_owned() + "\n").collect::<Vec<_>>().join("\n")
 }
 

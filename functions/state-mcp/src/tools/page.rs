@@ -52,12 +52,22 @@ impl Coverage {
 
 impl Page {
     pub(super) fn new(limit: Option<u64>, cursor: Option<&str>) -> Result<Self, Text> {
-        let offset: u32 = cursor.map_or(Ok(0), str::parse).map_err(|_| text!("cursor must be the next_cursor of an earlier result"))?;
-        Ok(Self { offset: offset as usize, limit: limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MOST_LIMIT) as usize, totals: BTreeMap::new() })
+        let offset: u32 = cursor
+            .map_or(Ok(0), str::parse)
+            .map_err(|_| text!("cursor must be the next_cursor of an earlier result"))?;
+        Ok(Self {
+            offset: offset as usize,
+            limit: limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MOST_LIMIT) as usize,
+            totals: BTreeMap::new(),
+        })
     }
 
     /// This page of the list that the result has under `field`.
-    pub(super) fn of<T>(&mut self, field: &'static str, items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> Vec<T> {
+    pub(super) fn of<T>(
+        &mut self,
+        field: &'static str,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    ) -> Vec<T> {
         let items = items.into_iter();
         self.totals.insert(field, items.len());
         items.skip(self.offset).take(self.limit).collect()

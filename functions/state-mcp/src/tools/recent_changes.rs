@@ -68,12 +68,16 @@ impl Caveats {
 
 pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> Result<Answer, Text> {
     let stack = call.stack(&arguments.stack).await?;
-    let mut history = History::open(&call.estate, &stack.location).await.map_err(|reason| cannot_read(&stack, reason))?;
+    let mut history =
+        History::open(&call.estate, &stack.location).await.map_err(|reason| cannot_read(&stack, reason))?;
     let (as_of, current) = (host::now(), history.header(0).await?);
     let mut caveats = Caveats::default();
     let baseline = match arguments.since_serial {
         Some(serial) if current.lineage.is_some() && serial > current.serial => {
-            return Err(text!("since_serial is after the current serial, {}; give an earlier one, or use hours", current.serial));
+            return Err(text!(
+                "since_serial is after the current serial, {}; give an earlier one, or use hours",
+                current.serial
+            ));
         }
         Some(serial) => baseline_at_serial(&mut history, serial, &mut caveats).await?,
         None => baseline_at_time(&mut history, window(arguments.hours).1, &mut caveats).await?,
@@ -84,21 +88,32 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
 
     let mut touched = Touched::default();
     if timeout_at(call.deadline, touched.walk(&history, baseline, &mut caveats)).await.is_err() {
-        caveats.partial(text!("Time ran out before every write was compared, so a reverted change may be missing. Call again."));
+        caveats.partial(text!(
+            "Time ran out before every write was compared, so a reverted change may be missing. Call again."
+        ));
     }
     let (reverted, details) = touched.against(&net);
     if net.modified.iter().any(|edit| edit.only_cached_copies) {
         caveats.note(text!("A cached copy, such as a group's ingress, catches up one apply late, so its change may be older than it looks."));
     }
     let changed = !net.is_empty() || !reverted.is_empty() || caveats.has_unseen_write;
-    let counts = [(net.removed.len(), "removed"), (net.added.len(), "added"), (net.modified.len(), "modified"), (net.moved.len(), "moved"), (reverted.len(), "changed and reverted")];
-    let counts: Vec<Text> = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| text!("{} {}", count, what)).collect();
+    let counts = [
+        (net.removed.len(), "removed"),
+        (net.added.len(), "added"),
+        (net.modified.len(), "modified"),
+        (net.moved.len(), "moved"),
+        (reverted.len(), "changed and reverted"),
+    ];
+    let counts: Vec<Text> =
+        counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| text!("{} {}", count, what)).collect();
     let what = match counts.is_empty() {
         false => Text::list(counts, 5),
         true if caveats.is_partial => text!("what changed is not fully known"),
         true => text!("no managed resource changed"),
     };
-    let span = arguments.since_serial.map_or_else(|| text!(" in the last {} h", window(arguments.hours).0), |_| Text::default());
+    let span = arguments
+        .since_serial
+        .map_or_else(|| text!(" in the last {} h", window(arguments.hours).0), |_| Text::default());
     Ok(Answer {
         summary: text!("{}{}, serial {} to {}: {}.", stack.name, span, from, current.serial, what),
         stack: stack.name,
@@ -118,7 +133,11 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
 }
 
 /// The version to compare from. `None` stands for the time before the stack existed.
-async fn baseline_at_time(history: &mut History, start: DateTime<Utc>, caveats: &mut Caveats) -> Result<Option<usize>, Text> {
+async fn baseline_at_time(
+    history: &mut History,
+    start: DateTime<Utc>,
+    caveats: &mut Caveats,
+) -> Result<Option<usize>, Text> {
     if let Some(position) = history.position(|_, version| version.modified <= start).await? {
         return Ok(Some(position));
     }
@@ -138,12 +157,19 @@ async fn baseline_at_time(history: &mut History, start: DateTime<Utc>, caveats: 
 async fn baseline_at_serial(history: &mut History, serial: u64, caveats: &mut Caveats) -> Result<Option<usize>, Text> {
     let position = history.at_serial(serial).await?;
     match history.header(position).await.map(|header| header.serial) {
-        Ok(found) if found > serial && position == history.oldest() && history.starts_at_birth().await => return Ok(None),
+        Ok(found) if found > serial && position == history.oldest() && history.starts_at_birth().await => {
+            return Ok(None);
+        }
         Ok(found) if found > serial => {
             caveats.has_unseen_write = true;
-            caveats.partial(text!("The current lineage's oldest stored version has serial {}, so this compares from there.", found));
+            caveats.partial(text!(
+                "The current lineage's oldest stored version has serial {}, so this compares from there.",
+                found
+            ));
         }
-        Ok(found) if found < serial => caveats.note(text!("No stored version has serial {}, so this compares from {}.", serial, found)),
+        Ok(found) if found < serial => {
+            caveats.note(text!("No stored version has serial {}, so this compares from {}.", serial, found))
+        }
         _ => {}
     }
     Ok(Some(position))
@@ -158,7 +184,10 @@ async fn readable(history: &History, baseline: Option<usize>, caveats: &mut Cave
         if history.header(middle).await.is_ok() { good = middle } else { bad = middle }
     }
     caveats.has_unseen_write = true;
-    caveats.partial(text!("The baseline is unavailable, so this compares from a later version and misses earlier changes; {}", reason));
+    caveats.partial(text!(
+        "The baseline is unavailable, so this compares from a later version and misses earlier changes; {}",
+        reason
+    ));
     Some(good)
 }
 
@@ -170,7 +199,11 @@ impl Touched {
     async fn walk(&mut self, history: &History, baseline: Option<usize>, caveats: &mut Caveats) {
         let last = baseline.unwrap_or(history.oldest());
         if last > MOST_COMPARED {
-            caveats.partial(text!("Only the newest {} of {} writes were searched for reverted changes.", MOST_COMPARED, last));
+            caveats.partial(text!(
+                "Only the newest {} of {} writes were searched for reverted changes.",
+                MOST_COMPARED,
+                last
+            ));
         }
         let mut newer: Option<usize> = None;
         let mut lineage = None;
@@ -183,7 +216,9 @@ impl Touched {
                 }
             };
             match header.lineage {
-                None if position == 0 => caveats.note(text!("The state has been deleted or emptied. Its resources count as removed, but may still exist.")),
+                None if position == 0 => caveats.note(text!(
+                    "The state has been deleted or emptied. Its resources count as removed, but may still exist."
+                )),
                 None => caveats.note(text!("The state was deleted or emptied for a time, and then written again.")),
                 Some(found) if *lineage.get_or_insert(found.clone()) != found => {
                     caveats.note(text!("A new lineage began inside the window: another state replaced this one, and serials started again."));
@@ -200,7 +235,9 @@ impl Touched {
     }
 
     fn add(&mut self, diff: &Diff) {
-        for address in diff.added.iter().chain(&diff.removed).chain(diff.moved.iter().flat_map(|moved| [&moved.from, &moved.to])) {
+        for address in
+            diff.added.iter().chain(&diff.removed).chain(diff.moved.iter().flat_map(|moved| [&moved.from, &moved.to]))
+        {
             self.0.entry(address.clone()).or_default();
         }
         for edit in &diff.modified {
@@ -213,14 +250,25 @@ impl Touched {
         let mut details = Vec::new();
         for edit in &net.modified {
             details.push(Changed::new(&edit.address, "modified", &edit.paths));
-            let overlaps = |path: &Text| edit.paths.iter().any(|kept| kept.as_str().starts_with(path.as_str()) || path.as_str().starts_with(kept.as_str()));
-            let undone: Vec<Text> = self.0.remove(&edit.address).into_iter().flatten().filter(|path| !overlaps(path)).collect();
+            let overlaps = |path: &Text| {
+                edit.paths
+                    .iter()
+                    .any(|kept| kept.as_str().starts_with(path.as_str()) || path.as_str().starts_with(kept.as_str()))
+            };
+            let undone: Vec<Text> =
+                self.0.remove(&edit.address).into_iter().flatten().filter(|path| !overlaps(path)).collect();
             details.extend((!undone.is_empty()).then(|| Changed::new(&edit.address, "partly reverted", &undone)));
         }
-        for address in net.added.iter().chain(&net.removed).chain(net.moved.iter().flat_map(|moved| [&moved.from, &moved.to])) {
+        for address in
+            net.added.iter().chain(&net.removed).chain(net.moved.iter().flat_map(|moved| [&moved.from, &moved.to]))
+        {
             self.0.remove(address);
         }
-        details.extend(self.0.iter().map(|(address, paths)| Changed::new(address, "reverted", &Vec::from_iter(paths.iter().cloned()))));
+        details.extend(
+            self.0
+                .iter()
+                .map(|(address, paths)| Changed::new(address, "reverted", &Vec::from_iter(paths.iter().cloned()))),
+        );
         (self.0.into_keys().collect(), details)
     }
 }

@@ -55,14 +55,23 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
     let filter = Filter { type_name, module, tag, status, text: text.map(|text| text.trim().to_owned()) };
     let search = move |state: &shared::state::State| {
         let found = state.search(&filter)?.into_iter();
-        found.map(|(object, matched_on)| Ok((object.address()?, object.type_name(), object.status(), matched_on))).collect::<Result<Vec<_>, _>>()
+        found
+            .map(|(object, matched_on)| Ok((object.address()?, object.type_name(), object.status(), matched_on)))
+            .collect::<Result<Vec<_>, _>>()
     };
     let survey = call.ask_all(chosen(call, stack.as_deref()).await?, |_| true, search).await;
     let coverage = Coverage::of(&survey, page);
     let mut matches = Vec::new();
     for (stack, found) in survey.answers {
-        matches.extend(found.into_iter().map(|(address, type_name, status, matched_on)| Match { stack: stack.name.clone(), address, type_name, status, matched_on }));
+        matches.extend(found.into_iter().map(|(address, type_name, status, matched_on)| Match {
+            stack: stack.name.clone(),
+            address,
+            type_name,
+            status,
+            matched_on,
+        }));
     }
-    let summary = text!("{} in {}.", Text::count(matches.len(), "matching resource"), Text::count(coverage.searched, "stack"));
+    let summary =
+        text!("{} in {}.", Text::count(matches.len(), "matching resource"), Text::count(coverage.searched, "stack"));
     Ok(Answer { summary, matches: page.of("matches", matches), coverage })
 }

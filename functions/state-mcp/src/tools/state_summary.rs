@@ -42,12 +42,20 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
     let (head, state) = read?;
     let (terraform_version, serial) = (state.terraform_version().clone(), state.serial());
     let counts = offload(move || state.summary()).await?;
-    let notes = Vec::from_iter(lock.as_ref().err().map(|unreadable| text!("The lock was not checked; {}", unreadable.reason)));
+    let notes =
+        Vec::from_iter(lock.as_ref().err().map(|unreadable| text!("The lock was not checked; {}", unreadable.reason)));
     let lock = lock.unwrap_or_default();
     let locked = lock.as_ref().map(|lock| text!(" Locked by {} for {}.", lock.who, lock.operation)).unwrap_or_default();
     let resources = Text::count(counts.managed_resources, "managed resource");
     Ok(Answer {
-        summary: text!("{} has {} at serial {}, written {}.{}", stack.name, resources, serial, head.version.modified, locked),
+        summary: text!(
+            "{} has {} at serial {}, written {}.{}",
+            stack.name,
+            resources,
+            serial,
+            head.version.modified,
+            locked
+        ),
         stack: stack.name,
         terraform_version,
         serial,

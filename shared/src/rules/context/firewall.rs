@@ -7,7 +7,8 @@ use crate::plan::{Change, Entry};
 use crate::raw::Node;
 
 const GROUPS: &str = "aws_security_group aws_default_security_group";
-const GROUP_RULES: &str = "aws_security_group_rule aws_vpc_security_group_ingress_rule aws_vpc_security_group_egress_rule";
+const GROUP_RULES: &str =
+    "aws_security_group_rule aws_vpc_security_group_ingress_rule aws_vpc_security_group_egress_rule";
 const ACLS: &str = "aws_network_acl aws_default_network_acl aws_network_acl_rule";
 const OTHERS: &str = "aws_lightsail_instance_public_ports aws_gamelift_fleet aws_eks_cluster";
 const CIDRS: [&str; 10] = [
@@ -23,7 +24,8 @@ const CIDRS: [&str; 10] = [
     "public_access_cidrs",
 ];
 const PREFIX_LISTS: [&str; 2] = ["prefix_list_ids", "prefix_list_id"];
-const OTHER_PEERS: [&str; 4] = ["security_groups", "source_security_group_id", "referenced_security_group_id", "cidr_list_aliases"];
+const OTHER_PEERS: [&str; 4] =
+    ["security_groups", "source_security_group_id", "referenced_security_group_id", "cidr_list_aliases"];
 const PORTS: [&str; 4] = ["protocol", "ip_protocol", "from_port", "to_port"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -81,11 +83,15 @@ fn inbound_rules<'a>(entry: &Entry<'_>, side: Node<'a>) -> Vec<Node<'a>> {
 }
 
 fn is_egress(entry: &Entry<'_>, rule: Node<'_>) -> bool {
-    entry.type_name() == "aws_vpc_security_group_egress_rule" || rule.get("type").str() == Some("egress") || rule.get("egress").is_true()
+    entry.type_name() == "aws_vpc_security_group_egress_rule"
+        || rule.get("type").str() == Some("egress")
+        || rule.get("egress").is_true()
 }
 
 fn is_denial(rule: Node<'_>) -> bool {
-    ["action", "rule_action"].iter().any(|name| rule.get(name).str().is_some_and(|action| action.eq_ignore_ascii_case("deny")))
+    ["action", "rule_action"]
+        .iter()
+        .any(|name| rule.get(name).str().is_some_and(|action| action.eq_ignore_ascii_case("deny")))
 }
 
 fn ports(entry: &Entry<'_>, rule: Node<'_>) -> Option<Span> {
@@ -98,27 +104,40 @@ fn ports(entry: &Entry<'_>, rule: Node<'_>) -> Option<Span> {
 
 fn peers(rule: Node<'_>) -> Vec<Peer> {
     let strings = |names: &'static [&str]| names.iter().flat_map(move |name| rule.get(name).strings());
-    let networks = strings(&CIDRS).map(|cidr| cidr.trim().parse().map_or_else(|_| Peer::Other(cidr.to_owned()), Peer::Network));
+    let networks =
+        strings(&CIDRS).map(|cidr| cidr.trim().parse().map_or_else(|_| Peer::Other(cidr.to_owned()), Peer::Network));
     let lists = strings(&PREFIX_LISTS).map(|id| Peer::PrefixList(id.to_owned()));
-    let others = strings(&OTHER_PEERS).chain(rule.get("self").is_true().then_some("self")).map(|id| Peer::Other(id.to_owned()));
+    let others =
+        strings(&OTHER_PEERS).chain(rule.get("self").is_true().then_some("self")).map(|id| Peer::Other(id.to_owned()));
     networks.chain(lists).chain(others).collect()
 }
 
 fn read(change: &Change<'_>, side: Node<'_>, unknown: Node<'_>) -> Vec<Permit> {
     let masks = inbound_rules(change, unknown).into_iter().chain(std::iter::repeat(Node::NULL));
-    let inbound = inbound_rules(change, side).into_iter().zip(masks).map(|(rule, mask)| (rule, mask, is_egress(change, rule)));
+    let inbound =
+        inbound_rules(change, side).into_iter().zip(masks).map(|(rule, mask)| (rule, mask, is_egress(change, rule)));
     let outbound = side.get("egress").items().filter(|_| is_group(change)).map(|rule| (rule, Node::NULL, true));
     let mut permits = Vec::new();
     for (rule, mask, is_egress) in inbound.chain(outbound) {
-        let Some(ports) = ports(change, rule).filter(|_| !is_denial(rule) && !PORTS.iter().any(|name| mask.get(name).any_set())) else { continue };
+        let Some(ports) =
+            ports(change, rule).filter(|_| !is_denial(rule) && !PORTS.iter().any(|name| mask.get(name).any_set()))
+        else {
+            continue;
+        };
         let mut peers = peers(rule);
-        if peers.is_empty() && change.type_name() == "aws_lightsail_instance_public_ports" && !change.is_pending("port_info.cidrs") {
+        if peers.is_empty()
+            && change.type_name() == "aws_lightsail_instance_public_ports"
+            && !change.is_pending("port_info.cidrs")
+        {
             // Lightsail opens a port with no source to everyone.
             peers.push(Peer::Network(IpNet::default()));
         }
         if PREFIX_LISTS.iter().any(|name| mask.get(name).any_set()) {
             let prefix = inbound_block(change).map(|block| format!("{block}.")).unwrap_or_default();
-            let paths = PREFIX_LISTS.iter().map(|name| format!("{prefix}{name}")).chain(inbound_block(change).map(str::to_owned));
+            let paths = PREFIX_LISTS
+                .iter()
+                .map(|name| format!("{prefix}{name}"))
+                .chain(inbound_block(change).map(str::to_owned));
             let references = paths.flat_map(|path| change.references(&path));
             peers.extend(references.map(|reference| Peer::PrefixList(change.address.module_prefix() + &reference)));
         }
@@ -145,7 +164,10 @@ pub(in crate::rules) fn unknown_attribute(change: &Change<'_>) -> Option<&'stati
     let computes_sources = change.is_any_of(OTHERS);
     let rules = inbound_rules(change, change.after()).into_iter().zip(inbound_rules(change, change.unknown()));
     rules.filter(|(rule, _)| !is_egress(change, *rule) && !is_denial(*rule)).find_map(|(rule, mask)| {
-        let is_set = |name: &&str| mask.get(name).any_set() && (!computes_sources || change.is_configured(&format!("{}.{name}", block.unwrap_or_default())));
+        let is_set = |name: &&str| {
+            mask.get(name).any_set()
+                && (!computes_sources || change.is_configured(&format!("{}.{name}", block.unwrap_or_default())))
+        };
         let is_wide = peers(rule).iter().any(|peer| matches!(peer, Peer::Network(net) if net.prefix_len() < 8));
         CIDRS.into_iter().find(is_set).or_else(|| PORTS.into_iter().find(is_set).filter(|_| is_wide))
     })

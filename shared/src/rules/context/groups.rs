@@ -56,7 +56,8 @@ impl Groups {
         for change in plan.changes(|entry| is_relevant(entry) && parent_attribute(entry).is_none()) {
             let change = change?;
             this.known.insert(change.address.to_string());
-            this.addresses.extend(change.before().get("id").str().map(|id| (id.to_owned(), change.address.to_string())));
+            this.addresses
+                .extend(change.before().get("id").str().map(|id| (id.to_owned(), change.address.to_string())));
         }
         // Before, after, and the part of after that is no cached copy of a standalone rule.
         let mut permits: HashMap<String, [Vec<Permit>; 3]> = HashMap::new();
@@ -79,13 +80,17 @@ impl Groups {
         for (name, [before, after, stated]) in permits {
             for permit in after.iter().filter(|permit| !permit.is_egress) {
                 if let Peer::PrefixList(list) = &permit.peer {
-                    this.list_users.entry(this.addresses.get(list).unwrap_or(list).clone()).or_default().push((name.clone(), permit.ports));
+                    this.list_users
+                        .entry(this.addresses.get(list).unwrap_or(list).clone())
+                        .or_default()
+                        .push((name.clone(), permit.ports));
                 }
             }
             let mut group = Group::default();
             for (n, internet) in INTERNET.iter().enumerate() {
                 let (old, mut new) = (this.openings(&before, 0, n), this.openings(&after, 1, n));
-                group.newly_open[n] = network::open_to_everyone(&new, internet).minus(&network::open_to_everyone(&old, internet));
+                group.newly_open[n] =
+                    network::open_to_everyone(&new, internet).minus(&network::open_to_everyone(&old, internet));
                 new.retain(|opening| network::is_everyone(opening.addresses, internet));
                 group.opened_by_sum[n] = group.newly_open[n].minus(&network::open_to_everyone(&new, internet));
             }
@@ -97,7 +102,8 @@ impl Groups {
 
     fn openings(&self, permits: &[Permit], side: usize, wanted_family: usize) -> Vec<Opening> {
         let inbound = permits.iter().filter(|permit| !permit.is_egress);
-        let networks = inbound.flat_map(|permit| self.networks(&permit.peer, side).iter().map(move |network| (*network, permit.ports)));
+        let networks = inbound
+            .flat_map(|permit| self.networks(&permit.peer, side).iter().map(move |network| (*network, permit.ports)));
         let of_family = networks.filter(|(network, _)| family(*network) == wanted_family);
         of_family.map(|(network, ports)| Opening { addresses: network::addresses(network), ports }).collect()
     }
@@ -105,7 +111,9 @@ impl Groups {
     fn networks<'a>(&'a self, peer: &'a Peer, side: usize) -> &'a [IpNet] {
         match peer {
             Peer::Network(network) => std::slice::from_ref(network),
-            Peer::PrefixList(list) => self.lists.get(self.addresses.get(list).unwrap_or(list)).map_or(&[], |sides| &sides[side]),
+            Peer::PrefixList(list) => {
+                self.lists.get(self.addresses.get(list).unwrap_or(list)).map_or(&[], |sides| &sides[side])
+            }
             Peer::Other(_) => &[],
         }
     }
@@ -127,8 +135,11 @@ impl Groups {
         }
         let (prefix, references) = (change.address.module_prefix(), change.references(attribute));
         let own_key = change.address.resource.to_string().split_off(change.address.resource.name.len());
-        let mut candidates = references.iter().flat_map(|reference| [format!("{prefix}{reference}"), format!("{prefix}{reference}{own_key}")]);
-        let is_shared = !references.is_empty() && !references.iter().any(|name| name.starts_with("each.") || name.starts_with("count."));
+        let mut candidates = references
+            .iter()
+            .flat_map(|reference| [format!("{prefix}{reference}"), format!("{prefix}{reference}{own_key}")]);
+        let is_shared = !references.is_empty()
+            && !references.iter().any(|name| name.starts_with("each.") || name.starts_with("count."));
         match candidates.find(|address| self.known.contains(address)) {
             Some(address) => address,
             None if change.before().is_empty() && is_shared => prefix + &references.join(" "),
@@ -146,14 +157,22 @@ impl Groups {
             added.flat_map(|network| users.iter().map(move |(user, ports)| (user.as_str(), network, *ports))).collect()
         } else {
             let permits = self.added(change);
-            let networks = permits.iter().flat_map(|permit| self.networks(&permit.peer, 1).iter().map(|network| (group.as_str(), *network, permit.ports)));
+            let networks = permits.iter().flat_map(|permit| {
+                self.networks(&permit.peer, 1).iter().map(|network| (group.as_str(), *network, permit.ports))
+            });
             networks.collect()
         };
         let mut contributions = Vec::new();
         for (name, network, ports) in offered {
             let (n, addresses) = (family(network), network::addresses(network));
-            let Some(group) = self.groups.get(name).filter(|_| INTERNET[n].within(addresses).next().is_some()) else { continue };
-            let opened = if network::is_everyone(addresses, &INTERNET[n]) { &group.newly_open[n] } else { &group.opened_by_sum[n] };
+            let Some(group) = self.groups.get(name).filter(|_| INTERNET[n].within(addresses).next().is_some()) else {
+                continue;
+            };
+            let opened = if network::is_everyone(addresses, &INTERNET[n]) {
+                &group.newly_open[n]
+            } else {
+                &group.opened_by_sum[n]
+            };
             contributions.extend(opened.within(ports).map(|ports| (network, ports)));
         }
         contributions
@@ -162,7 +181,11 @@ impl Groups {
     /// The inbound permits that the group did not have for the same peer.
     pub(in crate::rules) fn added(&self, change: &Change<'_>) -> Vec<Permit> {
         let group = self.groups.get(&self.group_after(change));
-        let had = |permit: &Permit| group.and_then(|group| group.before.get(&(false, permit.peer.clone()))).is_some_and(|ports| ports.covers(permit.ports));
+        let had = |permit: &Permit| {
+            group
+                .and_then(|group| group.before.get(&(false, permit.peer.clone())))
+                .is_some_and(|ports| ports.covers(permit.ports))
+        };
         firewall::permits_after(change).into_iter().filter(|permit| !permit.is_egress && !had(permit)).collect()
     }
 
@@ -170,13 +193,18 @@ impl Groups {
     pub(in crate::rules) fn removed(&self, change: &Change<'_>) -> Vec<Permit> {
         let group = self.groups.get(&self.group_before(change));
         let keeps = |permit: &Permit| {
-            group.and_then(|group| group.after.get(&(permit.is_egress, permit.peer.clone()))).is_some_and(|ports| ports.within(permit.ports).next().is_some())
+            group
+                .and_then(|group| group.after.get(&(permit.is_egress, permit.peer.clone())))
+                .is_some_and(|ports| ports.within(permit.ports).next().is_some())
         };
-        let is_hole = |permit: &Permit| !permit.is_egress && matches!(permit.peer, Peer::Network(network) if network.prefix_len() < 8);
+        let is_hole = |permit: &Permit| {
+            !permit.is_egress && matches!(permit.peer, Peer::Network(network) if network.prefix_len() < 8)
+        };
         firewall::permits_before(change).into_iter().filter(|permit| !keeps(permit) && !is_hole(permit)).collect()
     }
 }
 
 fn parent_attribute(entry: &Entry<'_>) -> Option<&'static str> {
-    firewall::group_attribute(entry).or((entry.type_name() == "aws_ec2_managed_prefix_list_entry").then_some("prefix_list_id"))
+    firewall::group_attribute(entry)
+        .or((entry.type_name() == "aws_ec2_managed_prefix_list_entry").then_some("prefix_list_id"))
 }

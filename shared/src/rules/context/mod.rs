@@ -15,7 +15,8 @@ use crate::plan::{Change, Entry, Plan, PlanError, Verb};
 use crate::{Config, Text, text};
 
 /// The attributes by which a helper, such as a bucket's versioning, names what it configures.
-const PARENT_ATTRIBUTES: [&str; 6] = ["bucket", "file_system_id", "plan_id", "detector_id", "backup_vault_name", "account_id"];
+const PARENT_ATTRIBUTES: [&str; 6] =
+    ["bucket", "file_system_id", "plan_id", "detector_id", "backup_vault_name", "account_id"];
 
 pub(crate) struct Context<'p> {
     pub(super) config: &'p Config,
@@ -30,14 +31,17 @@ pub(crate) struct Context<'p> {
 
 impl<'p> Context<'p> {
     pub(crate) fn new(plan: &'p Plan<'p>, config: &'p Config) -> Result<Self, PlanError> {
-        let deleted_types: HashSet<&str> = plan.entries.iter().filter(|entry| entry.verb == Verb::Delete).map(Entry::type_name).collect();
+        let deleted_types: HashSet<&str> =
+            plan.entries.iter().filter(|entry| entry.verb == Verb::Delete).map(Entry::type_name).collect();
         let (mut destroyed_ids, mut successors) = (HashSet::new(), HashSet::new());
         let is_successor = |entry: &Entry<'_>| entry.verb == Verb::Create && deleted_types.contains(entry.type_name());
         for change in plan.changes(|entry| entry.destroys() || is_successor(entry)) {
             let change = change?;
             if change.verb == Verb::Create {
                 successors.insert((change.type_name().to_owned(), parent(change.after()).to_owned()));
-            } else if parent(change.before()).is_empty() || matches!(change.type_name(), "aws_s3_bucket" | "aws_guardduty_detector") {
+            } else if parent(change.before()).is_empty()
+                || matches!(change.type_name(), "aws_s3_bucket" | "aws_guardduty_detector")
+            {
                 destroyed_ids.extend(change.before().get("id").str().map(str::to_owned));
             }
         }
@@ -78,12 +82,18 @@ pub(super) fn why_destroyed(change: &Change<'_>) -> Text {
             let verb = if forcing.len() == 1 { "forces" } else { "force" };
             text!("{} {} replacement", Text::list(forcing.iter().map(|name| change.transition(name)), 4), verb)
         }
-        "delete_because_no_resource_config" => text!("its block is gone from the configuration, and no moved block names it"),
+        "delete_because_no_resource_config" => {
+            text!("its block is gone from the configuration, and no moved block names it")
+        }
         "delete_because_no_module" => text!("its module is gone from the configuration, and no moved block names it"),
         "delete_because_count_index" => text!("count was lowered"),
         "delete_because_each_key" => text!("its key left for_each"),
-        "delete_because_wrong_repetition" => text!("count or for_each was added or removed, and no moved block names it"),
-        "delete_because_no_move_target" => text!("a moved block sends it to an address that is not in the configuration"),
+        "delete_because_wrong_repetition" => {
+            text!("count or for_each was added or removed, and no moved block names it")
+        }
+        "delete_because_no_move_target" => {
+            text!("a moved block sends it to an address that is not in the configuration")
+        }
         "delete_because_enabled_false" => text!("enabled is now false"),
         _ => text!("the plan gives no reason"),
     }

@@ -38,9 +38,18 @@ pub(in crate::rules) const RESOURCE_POLICIES: [(&str, &str); 10] = [
         "aws_cloudwatch_log_resource_policy aws_codeartifact_domain_permissions_policy \
         aws_codeartifact_repository_permissions_policy aws_prometheus_resource_policy aws_xray_resource_policy",
     ),
-    ("access_policies", "aws_elasticsearch_domain aws_elasticsearch_domain_policy aws_opensearch_domain aws_opensearch_domain_policy"),
-    ("access_policy", "aws_cloudsearch_domain_service_access_policy aws_cloudwatch_log_destination_policy aws_glacier_vault"),
-    ("resource_policy", "aws_s3tables_table_bucket_policy aws_s3tables_table_policy aws_sagemaker_model_package_group_policy"),
+    (
+        "access_policies",
+        "aws_elasticsearch_domain aws_elasticsearch_domain_policy aws_opensearch_domain aws_opensearch_domain_policy",
+    ),
+    (
+        "access_policy",
+        "aws_cloudsearch_domain_service_access_policy aws_cloudwatch_log_destination_policy aws_glacier_vault",
+    ),
+    (
+        "resource_policy",
+        "aws_s3tables_table_bucket_policy aws_s3tables_table_policy aws_sagemaker_model_package_group_policy",
+    ),
     ("delivery_destination_policy", "aws_cloudwatch_log_delivery_destination_policy"),
     ("repository_policy", "aws_ecr_repository_creation_template"),
     ("details.policy", "aws_s3control_multi_region_access_point_policy"),
@@ -49,7 +58,10 @@ pub(in crate::rules) const RESOURCE_POLICIES: [(&str, &str); 10] = [
 
 /// By attribute: the types that attach managed policies.
 pub(in crate::rules) const ATTACHMENTS: [(&str, &str); 4] = [
-    ("policy_arn", "aws_iam_role_policy_attachment aws_iam_user_policy_attachment aws_iam_group_policy_attachment aws_iam_policy_attachment"),
+    (
+        "policy_arn",
+        "aws_iam_role_policy_attachment aws_iam_user_policy_attachment aws_iam_group_policy_attachment aws_iam_policy_attachment",
+    ),
     (
         "policy_arns",
         "aws_iam_role_policy_attachments_exclusive aws_iam_user_policy_attachments_exclusive aws_iam_group_policy_attachments_exclusive",
@@ -66,16 +78,26 @@ fn attribute(table: &Table, entry: &Entry<'_>) -> Option<&'static str> {
 
 /// The principals or resources to which a policy applies, so that a policy that moves between forms is not new.
 fn holders(entry: &Entry<'_>, side: Node<'_>) -> Vec<String> {
-    const PRINCIPALS: [(&str, &str); 4] =
-        [("role", "role role_name roles"), ("user", "user user_name users"), ("group", "group group_name groups"), ("set", "permission_set_arn")];
-    let named = |attributes: &'static str| attributes.split(' ').flat_map(move |attribute| side.get(attribute).strings());
-    let principals: Vec<_> = PRINCIPALS.iter().flat_map(|(kind, attributes)| named(attributes).map(move |name| format!("{kind} {name}"))).collect();
+    const PRINCIPALS: [(&str, &str); 4] = [
+        ("role", "role role_name roles"),
+        ("user", "user user_name users"),
+        ("group", "group group_name groups"),
+        ("set", "permission_set_arn"),
+    ];
+    let named =
+        |attributes: &'static str| attributes.split(' ').flat_map(move |attribute| side.get(attribute).strings());
+    let principals: Vec<_> = PRINCIPALS
+        .iter()
+        .flat_map(|(kind, attributes)| named(attributes).map(move |name| format!("{kind} {name}")))
+        .collect();
     match entry.type_name() {
         _ if !principals.is_empty() => principals,
         "aws_iam_role" => named("name").map(|name| format!("role {name}")).collect(),
         name => {
             let service = name.split('_').nth(1).unwrap_or_default();
-            let target = named("bucket queue_url url key_id secret_arn repository domain_name resource_arn file_system_id rest_api_id");
+            let target = named(
+                "bucket queue_url url key_id secret_arn repository domain_name resource_arn file_system_id rest_api_id",
+            );
             let own = named(if service == "iam" { "name" } else { "arn name" });
             target.chain(own).take(1).map(|target| format!("{service} {target}")).collect()
         }
@@ -96,16 +118,25 @@ fn policies<'a>(table: &Table, entry: &Entry<'_>, side: Node<'a>) -> impl Iterat
 }
 
 fn identity_grants(entry: &Entry<'_>, side: Node<'_>) -> Vec<Grant> {
-    policies(&IDENTITY_POLICIES, entry, side).filter_map(Policy::parse).flat_map(|policy| policy.grants(is_notable)).collect()
+    policies(&IDENTITY_POLICIES, entry, side)
+        .filter_map(Policy::parse)
+        .flat_map(|policy| policy.grants(is_notable))
+        .collect()
 }
 
 fn public_grants(entry: &Entry<'_>, side: Node<'_>) -> Vec<Grant> {
-    policies(&RESOURCE_POLICIES, entry, side).filter_map(Policy::parse).flat_map(|policy| policy.public_grants()).collect()
+    policies(&RESOURCE_POLICIES, entry, side)
+        .filter_map(Policy::parse)
+        .flat_map(|policy| policy.public_grants())
+        .collect()
 }
 
 /// The names of the attached policies that AWS manages.
 fn attached(entry: &Entry<'_>, side: Node<'_>) -> Vec<String> {
-    policies(&ATTACHMENTS, entry, side).filter_map(|arn| arn.split_once(":iam::aws:policy/")).map(|(_, name)| name.to_owned()).collect()
+    policies(&ATTACHMENTS, entry, side)
+        .filter_map(|arn| arn.split_once(":iam::aws:policy/"))
+        .map(|(_, name)| name.to_owned())
+        .collect()
 }
 
 /// What each holder had, through the resources that the plan changes.
@@ -138,7 +169,8 @@ impl<T: Clone> Pool<T> {
         let is_new = |part: &T| {
             let is_own = own.iter().any(|had| covers(had, part));
             let had = |holder: &String| {
-                (is_own && old_holders.contains(holder)) || self.by_holder.get(holder).is_some_and(|all| all.iter().any(|had| covers(had, part)))
+                (is_own && old_holders.contains(holder))
+                    || self.by_holder.get(holder).is_some_and(|all| all.iter().any(|had| covers(had, part)))
             };
             !(is_own && is_own_holder) && (holders.is_empty() || !holders.iter().all(had))
         };
@@ -154,11 +186,17 @@ pub(in crate::rules) struct Permissions {
 
 impl Permissions {
     pub(super) fn new(plan: &Plan<'_>) -> Result<Self, PlanError> {
-        let mut this = Self { identity: Pool::new(identity_grants), public: Pool::new(public_grants), attached: Pool::new(attached) };
+        let mut this = Self {
+            identity: Pool::new(identity_grants),
+            public: Pool::new(public_grants),
+            attached: Pool::new(attached),
+        };
         let tables: [&Table; 3] = [&IDENTITY_POLICIES, &RESOURCE_POLICIES, &ATTACHMENTS];
         let has_policy = |entry: &Entry<'_>| tables.iter().any(|table| attribute(table, entry).is_some());
         // An unchanged role counts too: its cached copy shows what an exclusive resource now takes over.
-        let had_something = |entry: &Entry<'_>| entry.verb != Verb::Create && (entry.verb != Verb::Keep || entry.is_any_of("aws_iam_role"));
+        let had_something = |entry: &Entry<'_>| {
+            entry.verb != Verb::Create && (entry.verb != Verb::Keep || entry.is_any_of("aws_iam_role"))
+        };
         for change in plan.changes(|entry| had_something(entry) && has_policy(entry)) {
             let change = change?;
             this.attached.add(&change);
@@ -194,7 +232,9 @@ pub(in crate::rules) fn unreadable(table: &Table, change: &Change<'_>) -> Option
         return Some(unknown_until_apply(path));
     }
     let was_there = |json: &str| policies(table, change, change.before()).any(|old| old == json);
-    policies(table, change, change.after()).any(|json| Policy::parse(json).is_none() && !was_there(json)).then(|| text!("{} is not a JSON policy", path))
+    policies(table, change, change.after())
+        .any(|json| Policy::parse(json).is_none() && !was_there(json))
+        .then(|| text!("{} is not a JSON policy", path))
 }
 
 /// The grants' actions, for a sentence.

@@ -26,13 +26,24 @@ fn name(attributes: Node<'_>) -> &str {
 }
 
 /// The new address of each deleted stateful resource that seems to be renamed.
-pub(super) fn find(plan: &Plan<'_>, config: &Config, deleted_types: &HashSet<&str>) -> Result<HashMap<Address, Text>, PlanError> {
+pub(super) fn find(
+    plan: &Plan<'_>,
+    config: &Config,
+    deleted_types: &HashSet<&str>,
+) -> Result<HashMap<Address, Text>, PlanError> {
     let mut created: HashMap<(String, String), Vec<(Text, Raw)>> = HashMap::new();
-    let open = |verb| plan.changes(move |entry| entry.verb == verb && entry.deposed.is_none() && deleted_types.contains(entry.type_name()));
+    let open = |verb| {
+        plan.changes(move |entry| {
+            entry.verb == verb && entry.deposed.is_none() && deleted_types.contains(entry.type_name())
+        })
+    };
     let key = |change: &Change<'_>, name: &str| (change.type_name().to_owned(), name.to_owned());
     for change in open(Verb::Create) {
         let change = change?;
-        created.entry(key(&change, name(change.after()))).or_default().push((plan.show(&change.address), change.after().to_raw()));
+        created
+            .entry(key(&change, name(change.after())))
+            .or_default()
+            .push((plan.show(&change.address), change.after().to_raw()));
     }
     let mut renames = HashMap::new();
     if created.is_empty() {
@@ -49,7 +60,8 @@ pub(super) fn find(plan: &Plan<'_>, config: &Config, deleted_types: &HashSet<&st
         for (name, must_be_alike) in [(name, name.is_empty()), ("", true)] {
             if stateful::loss(&change, config).is_some()
                 && let Some(candidates) = created.get_mut(&key(&change, name))
-                && let Some(position) = candidates.iter().take(20).position(|candidate| !must_be_alike || is_alike(candidate))
+                && let Some(position) =
+                    candidates.iter().take(20).position(|candidate| !must_be_alike || is_alike(candidate))
             {
                 renames.insert(change.address.clone(), candidates.remove(position).0);
                 break;

@@ -7,8 +7,9 @@ use crate::Config;
 use crate::pattern::{glob_matches, listed_words};
 use crate::plan::Change;
 
-static LOSSES: LazyLock<HashMap<&str, &str>> =
-    LazyLock::new(|| listed_words(include_str!("../../../data/stateful.txt")).map(|(loss, name)| (name, loss)).collect());
+static LOSSES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    listed_words(include_str!("../../../data/stateful.txt")).map(|(loss, name)| (name, loss)).collect()
+});
 
 /// What is lost with this resource, if it is stateful.
 pub(in crate::rules) fn loss(change: &Change<'_>, config: &Config) -> Option<&'static str> {
@@ -16,7 +17,9 @@ pub(in crate::rules) fn loss(change: &Change<'_>, config: &Config) -> Option<&'s
     match change.type_name() {
         name if config.stateful_types.iter().any(|glob| glob_matches(glob, name)) => Some("everything stored in it"),
         // A replacement writes the configured value again.
-        "aws_ssm_parameter" if before.get("type").str() == Some("SecureString") && !change.verb.writes() => Some("the encrypted value and its history"),
+        "aws_ssm_parameter" if before.get("type").str() == Some("SecureString") && !change.verb.writes() => {
+            Some("the encrypted value and its history")
+        }
         "aws_default_vpc" if before.get("force_destroy").is_true() => LOSSES.get("aws_vpc").copied(),
         name => LOSSES.get(name).copied(),
     }

@@ -1,0 +1,61 @@
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
+use axum::http::Request;
+use axum::http::request::Parts;
+use shared::{Text, text};
+use state_mcp::{Endpoint, Server};
+
+#[derive(clap::Args)]
+pub(crate) struct Sources {
+    /// A stack, as NAME=s3://BUCKET/KEY, NAME=FILE or NAME=FOLDER. Repeat it for more [default: TFWARDEN_STACKS]
+    #[arg(long = "source", value_name = "NAME=LOCATION")]
+    pub(crate) entries: Vec<String>,
+}
+
+impl Sources {
+    pub(crate) fn are_configured(&self) -> bool {
+        !self.entries.is_empty() || host::env::var("TFWARDEN_STACKS").is_some()
+    }
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("transport").required(true))]
+pub(crate) struct Arguments {
+    /// Speak MCP on stdin and stdout
+    #[arg(long, group = "transport")]
+    stdio: bool,
+    /// Serve HTTP on a loopback address. It asks for a token only if TFWARDEN_TOKEN_SHA256 is set
+    #[arg(long, group = "transport", value_name = "127.0.0.1:PORT")]
+    listen: Option<SocketAddr>,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<u8, Text> {
+    let server = Server::from_env(&arguments.sources.entries)?;
+    match arguments.listen {
+        Some(address) => listen(server, address).await?,
+        None => server.serve_stdio().await?,
+    }
+    Ok(0)
+}
+
+async fn listen(server: Server, address: SocketAddr) -> Result<(), Text> {
+    if !address.ip().is_loopback() {
+        return Err(text!(
+            "--listen takes a loopback address, such as 127.0.0.1:8080; deploy the function to serve other machines"
+        ));
+    }
+    let endpoint = Arc::new(Endpoint::local(server)?);
+    let failed = |error: std::io::Error| {
+        text!("cannot listen there: {}; choose another port", Text::from_identifier(&error.kind().to_string()))
+    };
+    let listener = tokio::net::TcpListener::bind(address).await.map_err(failed)?;
+    eprintln!("serving MCP at http://{}/mcp", listener.local_addr().map_err(failed)?);
+    let handler = |head: Parts, body: Bytes| async move {
+        endpoint.handle(Request::from_parts(head, body)).await.map(Body::from)
+    };
+    axum::serve(listener, axum::Router::new().fallback(handler)).await.map_err(failed)
+}

@@ -1,0 +1,65 @@
+//! Credentials, from Secrets Manager or the environment. They are read anew for each upload, so rotation needs no deploy.
+
+use std::time::Duration;
+
+use aws_sdk_secretsmanager::config::timeout::TimeoutConfig;
+use host::env;
+use host::s3::{Failure, SdkConfig};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use shared::{Text, text};
+
+#[derive(Default, Deserialize)]
+pub(crate) struct Credentials {
+    pub(crate) github_token: Option<SecretString>,
+    /// A number or a string.
+    pub(crate) github_app_id: Option<serde_json::Value>,
+    pub(crate) github_app_private_key: Option<SecretString>,
+    pub(crate) anthropic_api_key: Option<SecretString>,
+    pub(crate) state_token: Option<SecretString>,
+}
+
+impl Credentials {
+    /// Fills what the secret leaves out, or leaves empty, from the environment.
+    pub(crate) fn or_env(self) -> Self {
+        let or_env = |secret: Option<SecretString>, name| {
+            let given =
+                secret.map(|secret| secret.expose_secret().trim().to_owned()).filter(|secret| !secret.is_empty());
+            given.or_else(|| env::var(name)).map(SecretString::from)
+        };
+        Self {
+            github_token: or_env(self.github_token, "GITHUB_TOKEN"),
+            anthropic_api_key: or_env(self.anthropic_api_key, "ANTHROPIC_API_KEY"),
+            state_token: or_env(self.state_token, "TFWARDEN_STATE_TOKEN"),
+            ..self
+        }
+    }
+}
+
+pub(crate) struct Vault {
+    secret: Option<(aws_sdk_secretsmanager::Client, String)>,
+}
+
+impl Vault {
+    pub(crate) fn new(config: &SdkConfig) -> Self {
+        let timeouts = TimeoutConfig::builder().operation_timeout(Duration::from_secs(10)).build();
+        let mut builder = aws_sdk_secretsmanager::config::Builder::from(config).timeout_config(timeouts);
+        if let Some(url) = host::s3::endpoint("AWS_ENDPOINT_URL_SECRETS_MANAGER") {
+            builder.set_endpoint_url(url);
+        }
+        Self {
+            secret: env::var("TFWARDEN_SECRET_ID")
+                .map(|id| (aws_sdk_secretsmanager::Client::from_conf(builder.build()), id)),
+        }
+    }
+
+    pub(crate) async fn read(&self) -> Result<Credentials, Text> {
+        let Some((client, id)) = &self.secret else { return Ok(Credentials::default().or_env()) };
+        let secret = client.get_secret_value().secret_id(id).send().await;
+        let secret = secret.map_err(|error| {
+            text!("the secret in TFWARDEN_SECRET_ID cannot be read: {}", Failure::from(error).describe())
+        })?;
+        let credentials = serde_json::from_str::<Credentials>(secret.secret_string().unwrap_or_default());
+        credentials.map(Credentials::or_env).map_err(|_| text!("the secret in TFWARDEN_SECRET_ID must be a JSON object with github_token, or github_app_id and github_app_private_key"))
+    }
+}

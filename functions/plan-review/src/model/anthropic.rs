@@ -1,0 +1,115 @@
+//! The Messages API. Anything short of a complete, valid answer is a failure, never "no findings".
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use reqwest::Client;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use shared::{Text, text};
+use tokio::time::Instant;
+
+use super::prompt::TOOL;
+use super::{Answer, ModelSettings};
+use crate::http::{self, Next, Reply, Service};
+
+pub(crate) struct Anthropic {
+    client: Client,
+    key: SecretString,
+    pub(super) settings: ModelSettings,
+    service: Service,
+    refuses_forced_tool: AtomicBool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Usage {
+    pub(super) input_tokens: usize,
+    pub(super) output_tokens: usize,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    content: Vec<Value>,
+    stop_reason: Option<String>,
+    #[serde(default)]
+    usage: Usage,
+}
+
+fn judge(reply: &Reply) -> Next {
+    let is_transient = matches!(reply.status, 408 | 409 | 429 | 500..) && !reply.mentions("spend_limit");
+    match (reply.header("x-should-retry").map_or(is_transient, |advice| advice == "true"), reply.retry_after()) {
+        (true, wait) if !reply.is_success() => wait.map_or(Next::BackOff, Next::Wait),
+        _ => Next::Accept,
+    }
+}
+
+impl Anthropic {
+    pub(crate) fn new(client: Client, key: SecretString, settings: ModelSettings) -> Self {
+        let service = Service::new("Anthropic", 3, Duration::from_secs(180), judge);
+        Self { client, key, settings, service, refuses_forced_tool: AtomicBool::new(false) }
+    }
+
+    pub(super) async fn ask(&self, request: Value, deadline: Instant) -> (Result<Answer, Text>, Usage) {
+        match self.message(request, deadline).await {
+            Ok(message) => (answer(&message), message.usage),
+            Err(reason) => (Err(reason), Usage::default()),
+        }
+    }
+
+    async fn message(&self, mut request: Value, deadline: Instant) -> Result<Message, Text> {
+        let url = http::join(&self.settings.base_url, "/v1/messages");
+        loop {
+            let is_forced = !self.refuses_forced_tool.load(Ordering::Relaxed);
+            request["tool_choice"] = if is_forced {
+                json!({"type": "tool", "name": TOOL, "disable_parallel_tool_use": true})
+            } else {
+                json!({"type": "auto"})
+            };
+            let post = || {
+                self.client
+                    .post(&url)
+                    .header("x-api-key", self.key.expose_secret())
+                    .header("anthropic-version", "2026-10-21")
+                    .json(&request)
+            };
+            let reply = self.service.send(deadline, post).await?;
+            tracing::info!(
+                status = reply.status,
+                request_id = reply.header("request-id").map(|id| Text::from_identifier(id).to_string()),
+                "Anthropic answered"
+            );
+            let advice = match reply.status {
+                200 => return reply.json().ok_or(text!("Anthropic's reply is not a message")),
+                400 if is_forced && reply.mentions("tool_choice") => {
+                    self.refuses_forced_tool.store(true, Ordering::Relaxed);
+                    continue;
+                }
+                401 | 403 => "check the API key",
+                404 => "check TFWARDEN_MODEL",
+                400 | 402 | 429 => "check the account's spend limit and billing",
+                _ => "try again",
+            };
+            return Err(text!("Anthropic answered HTTP {}; {}", reply.status, advice));
+        }
+    }
+}
+
+fn answer(message: &Message) -> Result<Answer, Text> {
+    match message.stop_reason.as_deref() {
+        Some("tool_use" | "end_turn") => {}
+        Some("refusal") => return Err(text!("the model refused")),
+        Some("max_tokens" | "model_context_window_exceeded") => return Err(text!("the model's answer was cut off")),
+        _ => return Err(text!("the model stopped without an answer")),
+    }
+    let calls = message.content.iter().filter(|block| block["type"] == "tool_use" && block["name"] == TOOL);
+    let answers: Vec<Answer> = calls
+        .map(|call| Answer::deserialize(&call["input"]))
+        .collect::<Result<_, _>>()
+        .map_err(|_| text!("the model's answer does not fit the schema"))?;
+    if answers.is_empty() {
+        return Err(text!("the model did not call {}", TOOL));
+    }
+    Ok(Answer { findings: answers.into_iter().flat_map(|answer| answer.findings).collect() })
+}

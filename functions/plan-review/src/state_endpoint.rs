@@ -1,0 +1,83 @@
+//! A client of the deployed state endpoint, under `bearer`.
+
+use std::time::Duration;
+
+use reqwest::{Client, Url};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+use shared::{Text, text};
+use tokio::time::Instant;
+
+use crate::credentials::Credentials;
+use crate::http::{self, Next, Service};
+use crate::settings::parse_url;
+
+const PATIENCE: Duration = Duration::from_secs(65);
+
+pub struct StateEndpoint {
+    client: Client,
+    url: Url,
+    token: Option<SecretString>,
+    service: Service,
+}
+
+impl StateEndpoint {
+    /// Takes its token from `TFWARDEN_STATE_TOKEN`.
+    pub fn from_env(url: &str) -> Result<Self, Text> {
+        Ok(Self::new(http::client()?, parse_url("--state-url", url)?, Credentials::default().or_env().state_token))
+    }
+
+    pub(crate) fn new(client: Client, url: Url, token: Option<SecretString>) -> Self {
+        let judge =
+            |reply: &http::Reply| if matches!(reply.status, 429 | 502..) { Next::BackOff } else { Next::Accept };
+        Self { client, url, token, service: Service::new("the state endpoint", 3, PATIENCE, judge) }
+    }
+
+    /// A tool's structured result, with every string redacted again.
+    pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Text> {
+        self.call_by(Instant::now() + PATIENCE, tool, arguments).await
+    }
+
+    pub(crate) async fn call_by(&self, deadline: Instant, tool: &str, arguments: Value) -> Result<Value, Text> {
+        // The server keeps no session, so a call needs no handshake.
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
+        let request = || {
+            let request = self
+                .client
+                .post(self.url.clone())
+                .header("accept", "application/json, text/event-stream")
+                .header("mcp-protocol-version", "2025-11-25");
+            self.token.iter().fold(request.json(&message), |request, token| request.bearer_auth(token.expose_secret()))
+        };
+        let reply = self.service.send(deadline, request).await?;
+        let mut answer: Value = reply.json().unwrap_or_default();
+        let said = |value: &Value| value.as_str().map(|text| Text::from_identifier(text).capped(1000));
+        match (reply.status, answer["result"]["structuredContent"].take()) {
+            (200, result) if result.is_object() && answer["result"]["isError"] != true => Ok(redact_again(result)),
+            (401, _) => Err(text!(
+                "the state endpoint answered 401; set TFWARDEN_STATE_TOKEN, or state_token in the function's secret, to a token whose digest it has"
+            )),
+            (403, _) => {
+                Err(text!("the state endpoint answered 403; tfwarden reaches it only under TFWARDEN_AUTH=bearer"))
+            }
+            (status, _) => Err(said(&answer["result"]["content"][0]["text"])
+                .or_else(|| said(&answer["error"]["message"]))
+                .or_else(|| said(&answer["error"]))
+                .unwrap_or_else(|| {
+                    text!("the state endpoint answered HTTP {} with no MCP result; check the URL", status)
+                })),
+        }
+    }
+}
+
+fn redact_again(value: Value) -> Value {
+    match value {
+        Value::String(text) => Text::from_identifier(&text).as_str().into(),
+        Value::Array(items) => items.into_iter().map(redact_again).collect(),
+        Value::Object(entries) => entries
+            .into_iter()
+            .map(|(key, inner)| (Text::from_identifier(&key).to_string(), redact_again(inner)))
+            .collect(),
+        scalar => scalar,
+    }
+}
