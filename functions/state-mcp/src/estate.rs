@@ -40,13 +40,16 @@ impl Head {
     }
 }
 
+pub(crate) fn panicked() -> Text {
+    text!("internal error: tfwarden failed, and its log says where; please report it")
+}
+
 /// Runs parsing or redaction off the async threads. A panic becomes an error for this one piece of work.
 pub(crate) async fn offload<T: Send + 'static, E: Into<Text> + Send + 'static>(
     work: impl FnOnce() -> Result<T, E> + Send + 'static,
 ) -> Result<T, Text> {
     let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|_| text!("internal error: tfwarden failed on this stack, and its log says where"))?
-        .map_err(Into::into)
+    done.map_err(|_| panicked())?.map_err(Into::into)
 }
 
 impl Estate {

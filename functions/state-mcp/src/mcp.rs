@@ -14,7 +14,7 @@ use shared::{StackName, Text, text};
 use tokio::time::{Instant, timeout_at};
 
 use crate::auth::Caller;
-use crate::estate::Estate;
+use crate::estate::{Estate, panicked};
 use crate::settings::Settings;
 use crate::store::Stores;
 use crate::survey::Call;
@@ -93,7 +93,7 @@ impl Server {
         let mut task = tokio::spawn(tool.call(call, arguments));
         let result = match timeout_at(end, &mut task).await {
             Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(text!("internal error: the tool failed, and the log says where")),
+            Ok(Err(_)) => Err(panicked()),
             Err(_) => Err(crate::survey::not_reached()),
         };
         task.abort();

@@ -1,9 +1,10 @@
 //! One tool call, and how it asks a question of one stack or of many.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use serde::Serialize;
 use shared::state::{State, StateError, WordIndex};
 use shared::{Text, text};
@@ -11,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::auth::Caller;
 use crate::discovery::Stacks;
-use crate::estate::{Estate, Head, offload};
+use crate::estate::{Estate, Head, offload, panicked};
 use crate::source::Stack;
 
 const CONCURRENT_STACKS: usize = 16;
@@ -96,6 +97,7 @@ impl Call {
         if Instant::now() >= self.deadline {
             return (stack, Err(not_reached()));
         }
+        let work = AssertUnwindSafe(work).catch_unwind().map(|result| result.unwrap_or_else(|_| Err(panicked())));
         (stack, timeout_at(self.deadline, work).await.unwrap_or_else(|_| Err(not_reached())))
     }
 }

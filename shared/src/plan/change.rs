@@ -226,9 +226,11 @@ impl<'p> Change<'p> {
         let name = self.plan.redactor.label(attribute);
         let [before, after] = self.shown().each_ref().map(|side| side.get(attribute));
         let is_prose = attribute.ends_with("description") || attribute == "comment";
-        match before.hidden_by().or(after.hidden_by()) {
-            None if !is_prose && before != after => text!("{} ({} -> {})", name, before.inline(), after.inline()),
-            _ => name,
+        let [before, after] = [before.inline(), after.inline()];
+        let says_little = |side: &Text| side.as_str().contains("[hidden:") || side.as_str().contains("[cut:");
+        if is_prose || before == after || says_little(&before) || says_little(&after) {
+            return name;
         }
+        text!("{} ({} -> {})", name, before, after)
     }
 }

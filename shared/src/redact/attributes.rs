@@ -20,9 +20,13 @@ pub(super) fn is_payload(name: &str) -> bool {
 pub(super) fn is_free_form(type_name: &str, name: &str) -> bool {
     const WORDS: &str = "code template templates buildspec spec query sql statement statements string strings records \
         png xml yaml json document definition configuration config text html settings attributes mapping webhook dsn \
-        license signature";
+        license signature metadata conf configs configurations context manifest arg jdbcurl";
     const ORDINARY: &str = "status_code http_code grpc_code error_code response_code country_code continent_code \
-        launch_template launch_configuration mount_point access_point container_properties task_definition";
+        launch_template launch_configuration mount_point access_point task_definition job_definition \
+        compute_environment runtime_environment security_configuration mfa_configuration treat_missing_data \
+        username_attributes alias_attributes auto_verified_attributes read_attributes write_attributes index_document \
+        error_document allow_headers allowed_headers expose_headers access_string language_code service_code quota_code \
+        product_code http_redirect_code default_result tag_value tag_values";
     let by_type = match name {
         "endpoint" => type_name == "aws_sns_topic_subscription",
         "url" | "payload_url" => type_name.contains("webhook") || type_name == "aws_kinesis_firehose_delivery_stream",

@@ -111,9 +111,7 @@ impl Copies {
         if !possible.is_empty() {
             let is_identifier = |word: &Range<usize>| identifiers::is_identifier(&text[word.clone()]);
             let identifiers: Vec<_> = shapes::word_spans(text).filter(is_identifier).collect();
-            possible.retain(|span| {
-                !(shapes::covers(&identifiers, span.start) && shapes::covers(&identifiers, span.end - 1))
-            });
+            possible.retain(|span| !shapes::contains(&identifiers, span));
             spans.extend(possible);
         }
         spans

@@ -33,6 +33,7 @@ pub(crate) use self::text::is_invisible;
 pub use self::text::{Showable, Text};
 pub use self::value::Redacted;
 use crate::address::{Address, Key};
+use crate::pattern::pattern;
 
 /// The layer that hid a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -145,6 +146,11 @@ impl Redactor {
         let copies = self.copies.spans(text, reading).into_iter().map(|span| (span, Layer::Copy));
         let shapes = shapes::spans(text, reading).into_iter().map(|span| (span, Layer::Shape));
         let mut spans: Vec<_> = copies.chain(shapes).collect();
+        if text.contains("[hidden:") {
+            // Text that is read back is redacted again, and its markers must come through whole.
+            let markers = pattern!(r"\[hidden:(mark|schema|name|container|document|copy|shape)\]").spans(text);
+            spans.retain(|(span, _)| !shapes::contains(&markers, span));
+        }
         spans.sort_by_key(|(span, layer)| (span.start, *layer));
         spans
     }

@@ -15,7 +15,7 @@ use crate::text;
 const BASE: [&str; 10] =
     ["pass", "secret", "token", "private", "credential", "auth", "user_data", "connection", "cert", "key"];
 /// Too short to look for inside other words.
-const WHOLE_WORDS: [&str; 10] = ["pwd", "pw", "psk", "pin", "otp", "seed", "salt", "hmac", "referer", "cookie"];
+const WHOLE_WORDS: [&str; 11] = ["cak", "pwd", "pw", "psk", "pin", "otp", "seed", "salt", "hmac", "referer", "cookie"];
 const PHRASES: [&str; 5] = ["external_id", "externalid", "activation_code", "user_agent", "userdata"];
 
 static EXCEPTIONS: LazyLock<HashMap<&str, Vec<Shape>>> = LazyLock::new(|| {

@@ -26,15 +26,20 @@ pub(super) fn spans(text: &str, reading: Reading) -> Vec<Range<usize>> {
         spans.extend(assigned);
     }
     if reading != Reading::Identifier {
-        let outside_urls = word_spans(text).filter(|word| !covers(&urls, word.start) && !covers(&urls, word.end - 1));
+        let outside_urls = word_spans(text).filter(|word| !contains(&urls, word));
         spans.extend(outside_urls.filter(|word| is_suspect(&text[word.clone()], reading)));
     }
     spans
 }
 
-/// Whether one of these ordered, disjoint spans holds `position`.
-pub(super) fn covers(spans: &[Range<usize>], position: usize) -> bool {
-    spans.get(spans.partition_point(|span| span.end <= position)).is_some_and(|span| span.contains(&position))
+/// Whether one of these ordered, disjoint spans holds the whole of `inner`.
+pub(super) fn contains(spans: &[Range<usize>], inner: &Range<usize>) -> bool {
+    let first = spans.partition_point(|span| span.end <= inner.start);
+    spans.get(first).is_some_and(|span| span.start <= inner.start && inner.end <= span.end)
+}
+
+fn covers(spans: &[Range<usize>], position: usize) -> bool {
+    contains(spans, &(position..position + 1))
 }
 
 fn is_suspect(word: &str, reading: Reading) -> bool {
@@ -91,6 +96,8 @@ fn assigned_values(text: &str) -> Vec<Range<usize>> {
             | \bpass(?:word|phrase)\s+(\S+[\d_-]\S*)
             | \b(?:bearer|basic)\s+([\w.+/=-]*[\d.+/=_-][\w.+/=-]{6,}|[\w.+/=-]{16,})
             | \bidentified\s+by\s+(\S+)
+            | [?&;](?:key|sig|signature|code)=([^\s&;]+)
+            | \bthin:\w+/([^\s@]+)@
             | \b[\w.-]+:([^\s@/]{3,})@[\w(]"#
         )
         .group_spans(text),
@@ -143,9 +150,5 @@ fn url_secrets(text: &str, span: Range<usize>) -> Vec<Range<usize>> {
     let is_plain =
         |name: &str, value: &str| identifiers::is_harmless(value) && !names::suggests_secret(&names::snake_case(name));
     secrets.extend(values.filter(|(name, value)| !is_plain(name, value)).map(|(_, value)| value));
-    secrets
-        .into_iter()
-        .filter(|part| !part.is_empty() && !part.starts_with("[hidden:"))
-        .map(|part| span_of(text, part))
-        .collect()
+    secrets.into_iter().filter(|part| !part.is_empty()).map(|part| span_of(text, part)).collect()
 }

@@ -200,6 +200,9 @@ impl<'a> Walk<'a> {
 
 fn zone_of(name: &str, value: &Value, parent: Place<'_>) -> Zone {
     match parent.zone {
+        // `attributes_flat`, from states that were upgraded from version 3, spells nesting with dots.
+        Zone::Typed if name.starts_with("tags.") => Zone::Tags,
+        Zone::Typed if name.contains('.') => Zone::Closed(Layer::Container),
         Zone::Typed if value.is_object() && attributes::is_tags(name) => Zone::Tags,
         // Blocks come in lists, so a bare object is a map, whose keys and values the schema does not describe.
         Zone::Typed if value.is_object() => Zone::Closed(Layer::Container),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Instance, Lineage, Output, Resource, State};
@@ -85,24 +85,50 @@ struct FileResource<'a> {
     instances: Option<Vec<FileInstance<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default)]
 struct FileInstance<'a> {
     index_key: Option<Key>,
-    #[serde(borrow)]
     status: Option<Str<'a>>,
     deposed: Option<String>,
-    #[serde(borrow)]
     attributes: Option<&'a RawValue>,
-    #[serde(borrow)]
     attributes_flat: Option<&'a RawValue>,
-    #[serde(borrow)]
     identity: Option<&'a RawValue>,
-    #[serde(borrow)]
     sensitive_attributes: Option<&'a RawValue>,
-    #[serde(borrow)]
     dependencies: Option<&'a RawValue>,
-    #[serde(borrow)]
     depends_on: Option<&'a RawValue>,
+}
+
+/// Written out because Terraform takes the last of two fields with one name, where a derived reader refuses the file.
+impl<'de> Visitor<'de> for FileInstance<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("an instance")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
+        while let Some(Str(name)) = fields.next_key()? {
+            match name.as_ref() {
+                "index_key" => self.index_key = fields.next_value()?,
+                "status" => self.status = fields.next_value()?,
+                "deposed" => self.deposed = fields.next_value()?,
+                "attributes" => self.attributes = fields.next_value()?,
+                "attributes_flat" => self.attributes_flat = fields.next_value()?,
+                "identity" => self.identity = fields.next_value()?,
+                "sensitive_attributes" => self.sensitive_attributes = fields.next_value()?,
+                "dependencies" => self.dependencies = fields.next_value()?,
+                "depends_on" => self.depends_on = fields.next_value()?,
+                _ => fields.next_value::<IgnoredAny>().map(drop)?,
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for FileInstance<'a> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(FileInstance::default())
+    }
 }
 
 impl State {

@@ -156,19 +156,19 @@ impl Buckets {
     }
 
     pub(super) async fn keys(&self, bucket: &str, prefix: &str) -> Result<Vec<String>, Unreadable> {
-        let (mut keys, mut after) = (Vec::new(), None::<String>);
+        let (mut keys, mut after) = (Vec::new(), None::<(String, Option<String>)>);
         loop {
-            // A key's latest version comes first, so a marker with no version skips the rest of its history.
-            let page = self.list(bucket, prefix, after.as_deref().map(|key| (key, None))).await?;
+            let marker = after.as_ref().map(|(key, version)| (key.as_str(), version.as_deref()));
+            let page = self.list(bucket, prefix, marker).await?;
             let current = page.versions().iter().filter(|object| object.is_latest() == Some(true));
             keys.extend(current.filter_map(|object| object.key().map(str::to_owned)));
-            match page.next_key_marker().filter(|_| page.is_truncated() == Some(true)) {
-                None => return Ok(keys),
-                Some(next) if after.as_deref() == Some(next) => {
-                    return Err(text!("unavailable: the bucket's listing does not advance").into());
-                }
-                Some(next) => after = Some(next.to_owned()),
-            }
+            let Some(next) = page.next_key_marker().filter(|_| page.is_truncated() == Some(true)) else {
+                return Ok(keys);
+            };
+            // A key's latest version comes first, so a marker without a version skips the rest of its history.
+            // A store that answers with the same key again is paged version by version.
+            let is_same_key = marker.is_some_and(|(key, _)| key == next);
+            after = Some((next.to_owned(), page.next_version_id_marker().filter(|_| is_same_key).map(str::to_owned)));
         }
     }
 }

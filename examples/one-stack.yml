@@ -1,0 +1,66 @@
+# Copy to .github/workflows/, and change envs/prod to your stack's folder.
+name: terraform
+
+on:
+  pull_request:
+  merge_group:
+
+permissions: {}
+
+concurrency:
+  group: terraform-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  plan:
+    if: github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_wrapper: false
+      # The role that you already plan with.
+      - uses: aws-actions/configure-aws-credentials@v5
+        with:
+          role-to-assume: ${{ vars.TERRAFORM_PLAN_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      - name: Plan
+        working-directory: envs/prod
+        run: |
+          terraform init -input=false
+          terraform plan -input=false -out "$RUNNER_TEMP/tfplan"
+          terraform show -json "$RUNNER_TEMP/tfplan" > "$RUNNER_TEMP/plan.json"
+      - uses: aws-actions/configure-aws-credentials@v5
+        with:
+          role-to-assume: ${{ vars.TFWARDEN_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+          unset-current-credentials: true
+      - uses: YOUR-ORG/tfwarden@v0.1.0
+        with:
+          plan: ${{ runner.temp }}/plan.json
+          stack: envs/prod
+          bucket: ${{ vars.TFWARDEN_BUCKET }}
+
+  # Require this check, and no other. It always runs, because a skipped check counts as passed.
+  tfwarden:
+    needs: plan
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - name: Conclude
+        env:
+          EVENT: ${{ github.event_name }}
+          IS_OWN: ${{ github.event.pull_request.head.repo.full_name == github.repository }}
+          PLAN: ${{ needs.plan.result }}
+        run: |
+          pass() { echo "$1"; exit 0; }
+          fail() { echo "::error::$1"; exit 1; }
+          [ "$EVENT" != merge_group ] || pass "Reviewed as a pull request, before it entered the queue."
+          [ "$IS_OWN" = true ] || fail "Not reviewed: a fork cannot plan. Push the branch to this repository."
+          [ "$PLAN" = success ] || fail "A stack was blocked or not reviewed ($PLAN)."

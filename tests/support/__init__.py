@@ -1,0 +1,1 @@
+"""Real parts, and the two fakes, for the end-to-end tests."""
