@@ -35,7 +35,9 @@ SWITCHES = {
 
 def test_the_expanded_template_lints_with_every_combination_of_switches():
     # cfn-lint follows both branches of each condition, so the unresolved template is linted once.
-    assert [str(match) for match in lint(json.dumps(Deployment().template))] == []
+    matches = lint(json.dumps(Deployment().template))
+    # SAM wraps the bucket's trigger in the bucket's own condition, which leaves a branch that cannot be reached.
+    assert [str(match) for match in matches if (match.rule.id, match.path[1]) != ("W1028", "PlanBucket")] == []
     deployable = 0
     for chosen in itertools.product([False, True], repeat=len(SWITCHES)):
         parameters = dict(itertools.compress(SWITCHES.items(), chosen))
