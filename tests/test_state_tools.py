@@ -14,6 +14,7 @@ def test_ids_are_taken_as_people_paste_them(agent):
         RDS_HOST.upper() + ".": "aws_db_instance.orders",
         RDS_HOST + ":5432": "aws_db_instance.orders",
         "https://dualstack.acme-web-1.us-east-1.elb.amazonaws.com/healthz": "aws_lb.web",
+        "ip-10-20-0-4": "aws_instance.bastion",
         "10.20.0.4:22": "aws_instance.bastion",
         "s3://acme-invoices/2026/01.pdf": 'aws_s3_bucket.this["acme-invoices"]',
         "acme-invoices": 'aws_s3_bucket.this["acme-invoices"]',
@@ -54,6 +55,21 @@ def test_an_address_without_its_index_lists_the_instances(agent):
     radius = agent.call("blast_radius", stack="network", address="module.vpc.module.tier.aws_subnet.this")
     assert {"aws_lb.web", "aws_db_subnet_group.orders"} <= {user["address"] for user in radius["used_by"]}
     assert [reader["stack"] for reader in radius["read_by"]] == ["app", "data"]
+
+
+def test_users_by_name_are_listed_apart(agent):
+    radius = agent.call("blast_radius", stack="data", address="aws_db_instance.orders")
+    named = {user["address"]: user["evidence"] for user in radius["named_by"]}
+    assert named["module.orders.aws_ecs_task_definition.this"] == "holds its host name"
+    assert "namesake" in named["aws_cloudwatch_metric_alarm.db[0]"] and radius["used_by"] == []
+
+
+def test_an_output_may_show_a_resources_name(aws, serve, tmp_path):
+    state = json.loads((FIXTURES / "estate/states/data/04.tfstate").read_text())
+    state["outputs"] = {"bucket": {"value": "acme-invoices"}, "other": {"value": "velvet-anchor"}}
+    (tmp_path / "state").write_text(json.dumps(state))
+    outputs = serve(f"s={tmp_path}/state").call("get_outputs", stack="s")["outputs"]
+    assert outputs == {"bucket": "acme-invoices", "other": "[hidden:container]"}
 
 
 def test_search_filters_combine(agent):

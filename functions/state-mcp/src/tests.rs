@@ -146,6 +146,16 @@ async fn an_undone_change_is_still_a_change() {
 }
 
 #[tokio::test]
+async fn an_outage_is_not_lost_in_a_net_edit() {
+    let result =
+        recent(vec![(30, queues("l", 1, &[("a", 0)])), (3, queues("l", 2, &[])), (2, queues("l", 3, &[("a", 5)]))])
+            .await;
+    assert!(
+        result["modified"] == result["reverted"] && result["details"][1]["paths"] == json!(["(absent for a time)"])
+    );
+}
+
+#[tokio::test]
 async fn a_quiet_window_is_unchanged_and_complete() {
     let result = recent(vec![(50, queues("l", 1, &[])), (30, queues("l", 2, &[("a", 0)]))]).await;
     assert_eq!(

@@ -41,6 +41,17 @@ pub(super) fn is_free_form(type_name: &str, name: &str) -> bool {
     by_type || ((is_payload(name) || is_among(last_word(name), WORDS)) && !is_among(name, ORDINARY))
 }
 
+/// Whether a JSON document here follows a format of AWS's, so that its structural parts can be told from the rest.
+pub(super) fn has_known_structure(type_name: &str, name: &str) -> bool {
+    !is_free_form(type_name, name) || is_among(name, "definition container_properties ecs_properties node_properties")
+}
+
+/// A long number that is plainly no secret: an account's id, or a database's setting.
+pub(super) fn is_expected_number(type_name: &str, name: &str, text: &str) -> bool {
+    let is_setting = type_name.ends_with("_parameter_group") && name == "value";
+    text.len() <= 12 && text.bytes().all(|byte| byte.is_ascii_digit()) && (is_setting || name.ends_with("account_id"))
+}
+
 /// A block whose `value` or `values` route traffic or select things, and hold no secret.
 pub(super) fn has_plain_values(block: &str) -> bool {
     is_among(block, "path_pattern host_header source_ip http_request_method filter dimension dimensions tag tags")
@@ -57,14 +68,14 @@ pub(super) fn is_pair_label(name: &str) -> bool {
 }
 
 pub(super) fn is_pair_value(name: &str) -> bool {
-    matches!(last_word(name), "value" | "values") || name == "value_from"
+    is_among(name, "value values value_from parameter_value header_value")
 }
 
 /// Identifies something, so random characters are expected.
 pub(super) fn is_identifier(name: &str) -> bool {
     const WORDS: &str = "id ids arn arns name names identifier identifiers bucket role roles cluster family image \
         fqdn domain address dns uuid group groups version revision table queue";
-    is_among(last_word(name), WORDS) || is_among(name, "image_uri repository_url queue_url value_from")
+    is_among(last_word(name), WORDS) || is_among(name, "image_uri arn_suffix repository_url queue_url value_from")
 }
 
 pub(super) fn is_prose(name: &str) -> bool {
@@ -90,7 +101,7 @@ pub(super) fn is_descriptive_condition(key: &str) -> bool {
     const KEYS: &str = "sub aud amr sourceaccount sourceowner principalaccount resourceaccount calleraccount \
         principalorgpaths principaltype viaservice passedtoservice awsservicename prefix delimiter x-amz-acl tagkeys \
         x-amz-server-side-encryption x-amz-server-side-encryption-aws-kms-key-id tlsversion functionurlauthtype \
-        multifactorauthage job_workflow_ref repository repository_id";
+        multifactorauthage instancetype job_workflow_ref repository repository_id";
     let name = key.rsplit(':').next().unwrap_or(key).to_ascii_lowercase();
     key.contains(':') && is_among(&name, KEYS)
 }

@@ -50,7 +50,10 @@ impl Secrets {
             Value::Number(number) => self.push(&number.to_string(), false),
             Value::Array(items) => items.iter().for_each(|item| self.add_value(item, certain, depth)),
             Value::Object(entries) => {
-                for (key, inner) in entries {
+                // The secret that RDS rotates describes its database in these.
+                let is_descriptive =
+                    |key: &str| matches!(key, "engine" | "dbname" | "dbInstanceIdentifier" | "dbClusterIdentifier");
+                for (key, inner) in entries.iter().filter(|(key, _)| depth == 0 || !is_descriptive(key)) {
                     self.add_value(inner, names::suggests_secret(&names::snake_case(key)), depth);
                 }
             }
@@ -71,8 +74,17 @@ impl Secrets {
             text.lines().filter(|line| !line.starts_with("-----")).for_each(|line| self.add_text(line, false, DEEPEST));
         } else if let Some(password) = shapes::url_password(text) {
             self.push(password, true);
-        } else if let Some((_, value)) = text.split_once('=').or_else(|| text.split_once(": ")) {
-            self.push(value.trim_matches([' ', '"', '\'']), false);
+            self.push(&percent_encoding::percent_decode_str(password).decode_utf8_lossy(), true);
+        } else if depth < DEEPEST
+            && let Some(decoded) = BASE64.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok())
+        {
+            self.add_text(&decoded, certain, depth + 1);
+        } else {
+            let whole = text.split_once('=').or_else(|| text.split_once(": "));
+            let fields = text.split([';', ' ', '&']).filter_map(|field| field.split_once('='));
+            for (name, value) in whole.into_iter().chain(fields).filter(|(_, value)| value.len() >= SHORTEST) {
+                self.push(value.trim_matches([' ', '"', '\'']), names::suggests_secret(&names::snake_case(name)));
+            }
         }
     }
 

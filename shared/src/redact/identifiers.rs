@@ -20,7 +20,7 @@ pub(super) fn is_harmless(text: &str) -> bool {
 
 pub(super) fn is_arn(text: &str) -> bool {
     text.starts_with("arn:")
-        && pattern!(r"^arn:(aws[a-z-]*|\*):[a-z0-9*-]+:[a-z0-9*-]*:[a-z0-9*]*:[\w/:.*+@!${}-]+$").is_match(text)
+        && pattern!(r"^arn:(aws[a-z-]*|\*):[a-z0-9*-]+:[a-z0-9*-]*:[a-z0-9*]*:[\w/:.*?+@!${}-]+$").is_match(text)
 }
 
 fn is_prefixed_id(text: &str) -> bool {
@@ -33,7 +33,9 @@ fn is_prefixed_id(text: &str) -> bool {
           | (af|ap|ca|cn|eu|il|me|mx|sa|us)(-gov)?-(north|south|east|west|central){1,2}-\d([a-f]|_[A-Za-z0-9]{9,32})?
         )$"
     );
-    text.contains('-') && id.is_match(text)
+    // A role's or a user's unique id, which a policy shows once that principal is deleted. It is no access key.
+    (text.contains('-') && id.is_match(text))
+        || (text.starts_with('A') && pattern!("^A(ROA|IDA)[A-Z0-9]{17}$").is_match(text))
 }
 
 pub(super) fn is_ip(text: &str) -> bool {
@@ -46,7 +48,7 @@ pub(super) fn is_ip(text: &str) -> bool {
 pub(super) fn is_host(text: &str) -> bool {
     let host = pattern!(
         r"(?x)^(\*\.)?([a-z0-9_][a-z0-9_-]*\.)+
-          (com|net|org|io|dev|app|cloud|aws|co|ai|edu|gov|info|biz|eu|uk|de|fr|nl|ch|se|no|dk|fi|es|it|pl|ca|us|au|nz|jp|in|br|cn
+          (com|net|org|io|dev|app|cloud|aws|co|ai|edu|gov|info|biz|eu|uk|de|fr|nl|ch|se|no|dk|fi|es|it|pl|ie|at|be|pt|cz|me|tech|xyz|ca|us|au|nz|jp|in|br|cn
            |internal|local|localdomain|lan|corp|svc|consul|example|test|invalid|arpa)\.?(:\d{1,5})?$"
     );
     // AWS makes up random labels. In another's domain, a random label may be a token.
@@ -54,7 +56,12 @@ pub(super) fn is_host(text: &str) -> bool {
         pattern!(r"\.(amazonaws\.com(\.cn)?|cloudfront\.net|aws|awsapprunner\.com|amazoncognito\.com)\.?(:\d+)?$")
             .is_match(text)
     };
-    text.contains('.') && host.is_match(text) && (is_aws() || !words::has_random_word(text))
+    text.contains('.')
+        && if is_aws() {
+            host.is_match(&text.to_ascii_lowercase())
+        } else {
+            host.is_match(text) && !words::has_random_word(text)
+        }
 }
 
 /// An image, a queue's URL, a KMS alias, or an Azure or Google Cloud resource path.
@@ -64,7 +71,7 @@ fn is_cloud_path(text: &str) -> bool {
             (\d{12}\.dkr\.ecr\.[a-z0-9-]+\.amazonaws\.com|public\.ecr\.aws|(docker|ghcr|gcr|quay|registry\.k8s)\.io)
               /[a-z0-9._/-]+(:[\w.-]+)?(@sha256:[0-9a-f]{64})?
           | https://(sqs\.[a-z0-9-]+|queue)\.amazonaws\.com/\d{12}/[\w.-]+
-          | alias/[\w/-]+
+          | alias/[\w/-]+ | (app|net|gwy|targetgroup)/[A-Za-z0-9-]{1,32}/[0-9a-f]{16}
           | /subscriptions/[0-9a-f-]{36}(/[\w.()-]+)*
           | projects/[a-z][a-z0-9-]+(/[\w.@-]+){2,}
         )$"
@@ -89,7 +96,7 @@ pub(super) fn is_common(text: &str) -> bool {
     const WORDS: &str = "true false yes no on off none null enabled disabled default auto required optional \
         prod production staging stage dev development test testing qa uat sandbox local localhost \
         trace debug info warn warning error fatal json text tcp udp http https grpc get post put patch delete head \
-        postgres postgresql mysql mariadb redis string number plaintext parameter_store secrets_manager \
+        all ddl mod running stopped failed succeeded postgres postgresql mysql mariadb redis string number plaintext parameter_store secrets_manager \
         application/json text/plain text/html utf-8 utc cmd cmd-shell sh bash /bin/sh /bin/bash -c *";
     pattern!(r"^(-?\d{1,5}|v?\d{1,3}(\.\d{1,3}){1,2})$").is_match(text)
         || WORDS.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case(text))

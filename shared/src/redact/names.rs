@@ -15,8 +15,8 @@ use crate::text;
 const BASE: [&str; 10] =
     ["pass", "secret", "token", "private", "credential", "auth", "user_data", "connection", "cert", "key"];
 /// Too short to look for inside other words.
-const WHOLE_WORDS: [&str; 11] = ["cak", "pwd", "pw", "psk", "pin", "otp", "seed", "salt", "hmac", "referer", "cookie"];
-const PHRASES: [&str; 5] = ["external_id", "externalid", "activation_code", "user_agent", "userdata"];
+const WHOLE_WORDS: [&str; 10] = ["cak", "pw", "psk", "pin", "otp", "seed", "salt", "hmac", "referer", "cookie"];
+const PHRASES: [&str; 6] = ["pwd", "external_id", "externalid", "activation_code", "user_agent", "userdata"];
 
 static EXCEPTIONS: LazyLock<HashMap<&str, Vec<Shape>>> = LazyLock::new(|| {
     let mut exceptions: HashMap<&str, Vec<Shape>> = HashMap::new();
@@ -151,7 +151,8 @@ impl RedactionSettings {
 pub(super) fn suggests_secret(name: &str) -> bool {
     // Underscores are dropped because snake case splits a name such as `paSSword`.
     let joined = name.replace('_', "");
-    BASE.iter().chain(&PHRASES).any(|part| name.contains(part) || joined.contains(part))
+    BASE.iter().any(|part| name.contains(part) || joined.contains(part))
+        || PHRASES.iter().any(|part| name.contains(part))
         || name.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| WHOLE_WORDS.contains(&word))
 }
 

@@ -16,11 +16,15 @@ pub(super) fn spans(text: &str, reading: Reading) -> Vec<Range<usize>> {
     let identifiers = || word_spans(text).filter(|word| identifiers::is_identifier(&text[word.clone()]));
     let mut assigned = assigned_values(text);
     if !assigned.is_empty() {
-        // `secret:NAME` in an ARN and `TAG@sha256` in an image assign nothing, and a marker is hidden already.
+        // An ARN's `secret:NAME`, an image's `TAG@sha256` and a token's subject assign nothing, and a marker is hidden.
         let identifiers: Vec<_> = identifiers().collect();
         assigned.retain(|value| {
             let rest = text.get(value.start..).unwrap_or_default();
+            let start_of_word =
+                text.get(..value.start).and_then(|before| before.rsplit(' ').next()).unwrap_or_default();
+            let is_subject = start_of_word.starts_with("system:serviceaccount:") || start_of_word.starts_with("repo:");
             !covers(&identifiers, value.start.saturating_sub(1))
+                && !is_subject
                 && !rest.trim_start_matches('"').starts_with("[hidden:")
         });
         spans.extend(assigned);
@@ -43,7 +47,12 @@ fn covers(spans: &[Range<usize>], position: usize) -> bool {
 }
 
 fn is_suspect(word: &str, reading: Reading) -> bool {
-    (words::looks_random(word) || (reading == Reading::Prose && words::is_suspect_in_prose(word)))
+    // An instance key is often made of ids, as in `rtb-0123456789abcdef0_10.1.0.0/16`.
+    let ids =
+        if word.len() > 20 { pattern!(r"[a-z]-([0-9a-f]{17})(?:$|[_:/.-])").group_spans(word) } else { Vec::new() };
+    let mut rest = word.to_owned();
+    ids.into_iter().rev().for_each(|id| rest.replace_range(id, ""));
+    (words::looks_random(&rest) || (reading == Reading::Prose && words::is_suspect_in_prose(&rest)))
         && !identifiers::is_identifier(word)
         && !identifiers::is_time(word)
 }
@@ -85,17 +94,18 @@ fn assigned_values(text: &str) -> Vec<Range<usize>> {
         (?: pass(?:word|wd|phrase|code) | (?:\b|_)(?:pass|pwd|pw|psk|pin|otp|creds|login|auth) | secret | token | credentials?
           | authorization | (?:api|access|private|account|secret|shared|license|signing|encryption|master)[\ _-]?key | _key )
         (?: (?:["']?\s*(?:=>?|:)\s*|\s+)("[^"]{3,}"|'[^']{3,}')
-          | \s*=\s*([^\s;&]+)
-          | ["']?(?:\s*:\s*|\s+is\s+)((?:[^;.]|\.[^\s])+) )"#
+          | =\s*([^\s;&]+)
+          | ["']?(?:\s*:\s*|\s+(?:is\s|=>?)\s*)((?:[^;.]|[;.]\S)+) )"#
     )
     .group_spans(text);
     spans.extend(
         pattern!(
             r#"(?xi)
               --[a-z-]*(?:password|passwd|token|secret|key)\s+(\S+)
-            | \bpass(?:word|phrase)\s+(\S+[\d_-]\S*)
+            | \b(?:password|passphrase|pwd|pw)\s+(\S+[\d_!-]\S*)
             | \b(?:bearer|basic)\s+([\w.+/=-]*[\d.+/=_-][\w.+/=-]{6,}|[\w.+/=-]{16,})
             | \bidentified\s+by\s+(\S+)
+            | (?:^|\s)/[^\s?]*\?(\S+=\S*)
             | [?&;](?:key|sig|signature|code)=([^\s&;]+)
             | \bthin:\w+/([^\s@]+)@
             | \b[\w.-]+:([^\s@/]{3,})@[\w(]"#

@@ -105,8 +105,7 @@ fn containers_show_keys_and_only_harmless_values() {
 #[test]
 fn documents_come_back_as_structure() {
     let condition = json!({"StringEquals": {"aws:PrincipalTag/door": WORDS, "aws:SourceAccount": "123456789012"}});
-    let policy =
-        json!({"Statement": [{"Action": "s3:GetObject", "Resource": "arn:aws:s3:::logs/*", "Condition": condition}]});
+    let policy = json!({"Statement": [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::logs/*", "Condition": condition}]});
     let mut expected = policy.clone();
     expected["Statement"][0]["Condition"]["StringEquals"]["aws:PrincipalTag/door"] = "[hidden:document]".into();
     assert_eq!(unmarked("aws_s3_bucket_policy", json!({"policy": policy.to_string()}))["policy"], expected);
@@ -126,6 +125,8 @@ fn shapes_are_found_in_free_text() {
         ),
         ("https://example.com/feed?door=velvet&page=2", "https://example.com/feed?door=[hidden:shape]&page=2"),
         ("https://hooks.example.com/velvet/anchor", "https://hooks.example.com/[hidden:shape]"),
+        ("pwd = velvet anchor;1. Ask ops", "pwd = [hidden:shape]. Ask ops"),
+        ("/health?door=velvet", "/health?[hidden:shape]"),
         ("Server=db;Pwd=velvet;Port=5", "Server=db;Pwd=[hidden:shape];Port=5"),
         ("use Summer2026Rocks today", "use [hidden:shape] today"),
         ("jwt eyJhbGciOiJub25lIn0.eyJhIjoxfQ. end", "jwt [hidden:shape] end"),
@@ -152,6 +153,61 @@ fn copies_are_removed_but_names_that_hold_a_random_suffix_stay() {
     let state = state_with(&[suffix, published, bucket, vpc], RedactionSettings::default());
     for id in ["logs-9f86d081884c7d65", "vpc-0123456789abcdef0"] {
         assert_eq!(state.owners(&id.parse().unwrap()).unwrap().len(), 1, "{id}");
+    }
+}
+
+#[test]
+fn a_map_is_no_pair_and_a_payload_has_no_open_part() {
+    let variables = json!({"KEY": WORDS, "VALUE": "1"});
+    assert_eq!(
+        unmarked("aws_lambda_function", json!({"environment": [{"variables": variables}]}))["environment"][0]["variables"]
+            ["KEY"],
+        "[hidden:name]"
+    );
+    let payload = json!({"Statement": 1, "source": WORDS}).to_string();
+    assert_eq!(
+        unmarked("aws_cloudwatch_event_target", json!({"input_template": payload}))["input_template"]["source"],
+        "[hidden:container]"
+    );
+}
+
+#[test]
+fn a_part_or_a_decoding_of_a_secret_is_a_copy_too() {
+    let encoded = BASE64_STANDARD.encode(WORDS);
+    for secret in
+        [format!("user=app;password={WORDS};db=x"), format!("postgres://app:{}@db", WORDS.replace('-', "%2D")), encoded]
+    {
+        let source = resource("aws_ssm_parameter", json!({"type": "SecureString", "value": secret}), json!([]));
+        assert_eq!(
+            shown(&[resource("aws_iam_user", json!({"name": WORDS}), json!([])), source])["name"],
+            "[hidden:copy]"
+        );
+    }
+}
+
+#[test]
+fn what_a_responder_needs_stays() {
+    let issuer = "oidc.eks.us-east-1.amazonaws.com/id/9F86D081884C7D659A2FEAA0C55AD015:sub";
+    let condition = json!({"StringEquals": {issuer: "system:serviceaccount:auth:login-service"}});
+    let policy = json!({"Statement": {"Effect": "Allow", "Resource": "arn:aws:secretsmanager:us-east-1:123456789012:secret:db-??????", "Condition": condition}});
+    let machine =
+        json!({"States": {"GetSecret": {"Type": "Task", "Next": "ProcessData"}, "ProcessData": {"Type": "Succeed"}}});
+    for (name, document) in [("policy", policy), ("definition", machine)] {
+        assert_eq!(unmarked("aws_sfn_state_machine", json!({name: document.to_string()}))[name], document);
+    }
+    for (type_name, attributes) in [
+        ("aws_cloudwatch_metric_alarm", json!({"dimensions": {"LoadBalancer": "app/web/50dc6c495c0c9188"}})),
+        (
+            "aws_db_parameter_group",
+            json!({"parameter": [{"name": "work_mem", "value": "262144"}, {"name": "max_connections", "value": "200"}]}),
+        ),
+        ("aws_route", json!({"tags": {"Key": true, "For": "rtb-0123456789abcdef0_10.1.0.0/16"}})),
+        (
+            "terraform_remote_state",
+            json!({"outputs": {"private_subnets": ["subnet-0123456789abcdef0"], "account_id": "123456789012"}}),
+        ),
+    ] {
+        assert_eq!(unmarked(type_name, attributes.clone()), attributes);
     }
 }
 

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{Kind, Layer, Reading, Redactor, attributes, hidden, identifiers, is_blank, is_placeholder, names, shapes};
 use crate::address::Mode;
+use crate::raw::Node;
 
 /// How many documents may nest inside one another's strings.
 const DEEPEST_DOCUMENT: u8 = 3;
@@ -31,7 +32,12 @@ struct Place<'a> {
     /// Set when a rule has already decided that strings here are shown, and how they are read.
     vouched: Option<Reading>,
     documents: u8,
+    /// Only a list's items can be name and value pairs. In a map, `KEY` is a variable like any other.
+    is_item: bool,
 }
+
+const CLOSED: Place<'static> =
+    Place { zone: Zone::Closed(Layer::Container), name: "", vouched: None, documents: 0, is_item: false };
 
 pub(super) struct Walk<'a> {
     redactor: &'a Redactor,
@@ -49,23 +55,24 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn resource(&self, attributes: Value) -> Value {
-        let closed = Place { zone: Zone::Closed(Layer::Container), name: "", vouched: None, documents: 0 };
         match attributes {
             Value::Object(entries) if self.kind.is_known() => {
-                self.object(entries, Place { zone: Zone::Typed, ..closed })
+                self.object(entries, Place { zone: Zone::Typed, ..CLOSED })
             }
-            other => self.value(other, closed),
+            other => self.value(other, CLOSED),
         }
     }
 
     pub(super) fn output(&self, name: &str, value: Value) -> Value {
-        self.member(name, value, Place { zone: Zone::Closed(Layer::Container), name: "", vouched: None, documents: 0 })
+        self.member(name, value, CLOSED)
     }
 
     fn value(&self, value: Value, place: Place<'_>) -> Value {
         match value {
             _ if is_blank(&value) || is_placeholder(&value) => value,
-            Value::Array(items) => items.into_iter().map(|item| self.value(item, place)).collect(),
+            Value::Array(items) => {
+                items.into_iter().map(|item| self.value(item, Place { is_item: true, ..place })).collect()
+            }
             Value::Object(entries) => self.object(entries, place),
             Value::String(text) => self.string(&text, place),
             Value::Number(ref number) => {
@@ -81,8 +88,7 @@ impl<'a> Walk<'a> {
     }
 
     fn object(&self, entries: Map<String, Value>, place: Place<'_>) -> Value {
-        let label = pair_label(&entries);
-        let label_is_secret = label.as_ref().is_some_and(|(_, text)| self.is_secret_name(&names::snake_case(text)));
+        let label = pair_label(&entries).filter(|_| place.is_item);
         let mut shown = Map::with_capacity(entries.len());
         for (key, value) in entries {
             let name = names::snake_case(&key);
@@ -90,12 +96,16 @@ impl<'a> Walk<'a> {
                 Some((label_key, text)) if *label_key == key && !self.redactor.settings.hides(&name) => {
                     self.redactor.string(text, Reading::Setting).into()
                 }
-                Some(_) if label_is_secret && attributes::is_pair_value(&name) && name != "value_from" => {
+                Some((_, text))
+                    if attributes::is_pair_value(&name) && name != "value_from" && self.label_hides(text, &value) =>
+                {
                     hide_by_name(value)
                 }
                 _ => self.member(&key, value, place),
             };
-            let mut key = self.redactor.string(&key, Reading::Setting);
+            // An OIDC condition's key holds its issuer's id.
+            let is_issuer = place.zone == Zone::Conditions && attributes::is_descriptive_condition(&key);
+            let mut key = self.redactor.string(&key, if is_issuer { Reading::Identifier } else { Reading::Setting });
             if shown.contains_key(&key) {
                 key = format!("{key}#{}", shown.len() + 1);
             }
@@ -104,35 +114,44 @@ impl<'a> Walk<'a> {
         shown.into()
     }
 
-    fn is_secret_name(&self, name: &str) -> bool {
-        names::suggests_secret(name) || self.redactor.settings.hides(name)
+    fn label_hides(&self, label: &str, value: &Value) -> bool {
+        let name = names::snake_case(label);
+        self.redactor.settings.hides(&name) || (names::suggests_secret(&name) && !is_excepted_though_free(&name, value))
     }
 
     fn member(&self, key: &str, value: Value, parent: Place<'_>) -> Value {
         let (name, settings) = (names::snake_case(key), &self.redactor.settings);
-        let mut place = Place { zone: zone_of(&name, &value, parent), name: &name, vouched: None, ..parent };
+        let mut place =
+            Place { zone: zone_of(&name, &value, parent), name: &name, vouched: None, is_item: false, ..parent };
         if settings.hides(&name) {
             return hide_by_name(value);
         }
-        let describes_caller = parent.zone == Zone::Conditions && attributes::is_descriptive_condition(key);
-        if describes_caller
-            || settings.shows(self.kind.name, &name, &value)
-            || names::is_excepted_for(self.kind.name, &name, &value)
+        if parent.zone == Zone::Document && parent.name == "states" && value.get("Type").is_some() {
+            // A state machine's step, such as `GetSecret`, is named by its author and is no attribute.
+            return self.value(value, Place { zone: Zone::Document, name: "", ..place });
+        }
+        let is_typed = parent.zone == Zone::Typed;
+        if (parent.zone == Zone::Conditions && attributes::is_descriptive_condition(key))
+            || (parent.zone == Zone::Tags && parent.name == "dimensions" && !names::suggests_secret(&name))
         {
-            place.vouched = Some(if describes_caller { Reading::Setting } else { Reading::Identifier });
+            place.vouched = Some(Reading::Setting);
+        } else if settings.shows(self.kind.name, &name, &value) || names::is_excepted_for(self.kind.name, &name, &value)
+        {
+            place.vouched = Some(Reading::Identifier);
         } else if names::suggests_secret(&name) {
-            // People choose the names of tags and variables, so `key_name` there may mean anything.
-            let is_free_name = matches!(parent.zone, Zone::Tags | Zone::Closed(_) | Zone::Conditions);
-            let is_identifier = || value.as_str().is_some_and(identifiers::is_identifier);
-            if !names::is_excepted(&name, &value) || (is_free_name && !is_identifier()) {
+            let has_fixed_name = is_typed || parent.zone == Zone::Document;
+            if !(if has_fixed_name {
+                names::is_excepted(&name, &value)
+            } else {
+                is_excepted_though_free(&name, &value)
+            }) {
                 return hide_by_name(value);
             }
             place.vouched = Some(Reading::Identifier);
-        } else if attributes::is_pair_value(&name)
-            && attributes::has_plain_values(parent.name)
-            && parent.zone == Zone::Typed
-        {
+        } else if is_typed && attributes::is_pair_value(&name) && attributes::has_plain_values(parent.name) {
             place.vouched = Some(Reading::Prose);
+        } else if value.as_str().is_some_and(|text| attributes::is_expected_number(self.kind.name, &name, text)) {
+            place.vouched = Some(Reading::Setting);
         }
         self.value(value, place)
     }
@@ -141,16 +160,10 @@ impl<'a> Walk<'a> {
         if place.documents < DEEPEST_DOCUMENT
             && let Some(document) = parse_document(text)
         {
-            let zone = match place.zone {
-                Zone::Typed | Zone::Document if document.get("Statement").is_some() => Zone::Document,
-                Zone::Typed | Zone::Document
-                    if !attributes::is_payload(place.name) || place.name == "container_properties" =>
-                {
-                    Zone::Document
-                }
-                _ => Zone::Closed(Layer::Container),
-            };
-            return self.value(document, Place { zone, name: "", vouched: None, documents: place.documents + 1 });
+            let has_structure = is_policy(&document) || attributes::has_known_structure(self.kind.name, place.name);
+            let is_open = matches!(place.zone, Zone::Typed | Zone::Document) && has_structure;
+            let zone = if is_open { Zone::Document } else { CLOSED.zone };
+            return self.value(document, Place { zone, documents: place.documents + 1, ..CLOSED });
         }
         match place.vouched.map_or_else(|| self.reading(text, place), Ok) {
             Ok(reading) => self.redactor.string(text, reading).into(),
@@ -212,6 +225,17 @@ fn zone_of(name: &str, value: &Value, parent: Place<'_>) -> Zone {
         }
         zone => zone,
     }
+}
+
+fn is_policy(document: &Value) -> bool {
+    let statement = &document["Statement"];
+    statement.get(0).unwrap_or(statement).get("Effect").is_some()
+}
+
+/// People choose the names of tags and variables, so `key_name` there may mean anything: the value must be harmless too.
+fn is_excepted_though_free(name: &str, value: &Value) -> bool {
+    let is_harmless = |item: Node<'_>| item.str().is_some_and(identifiers::is_harmless);
+    names::is_excepted(name, value) && Node::new(value).items().all(is_harmless)
 }
 
 /// The key and text of the label, if this object is a name and value pair.

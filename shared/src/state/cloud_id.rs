@@ -30,11 +30,6 @@ impl CloudId {
     pub(super) fn forms(&self) -> Vec<&str> {
         self.forms.iter().map(String::as_str).collect()
     }
-
-    /// The text itself, with no other forms.
-    pub(super) fn exactly(text: &str) -> Self {
-        Self { forms: vec![text.to_owned()] }
-    }
 }
 
 impl FromStr for CloudId {
@@ -82,17 +77,29 @@ fn other_forms(id: &str) -> Vec<String> {
     if id.starts_with("s3://") {
         return vec![format!("arn:aws:s3:::{host}")];
     }
+    if let Some(zone) = id.strip_prefix("/hostedzone/") {
+        return vec![zone.to_owned()];
+    }
+    // CloudTrail's principalId, an API's host, and a Kubernetes node's name each start with an id.
+    let leading = pattern!(r"^(A(?:ROA|IDA)\w{17}):|^(?:https://)?(\w{10})\.execute-api\.").group_spans(id);
+    let node = pattern!(r"^ip-(\d+-\d+-\d+-\d+)(?:$|\.)").group_spans(id);
+    let inner = leading
+        .into_iter()
+        .map(|span| id[span].to_owned())
+        .chain(node.into_iter().map(|span| id[span].replace('-', ".")));
+    let inner: Vec<String> = inner.chain(id.parse::<std::net::Ipv6Addr>().map(|address| address.to_string())).collect();
     // A name keeps its case: `Orders` and `orders` can be two tables.
     let is_host = host.contains(['.', ':']) && (path.is_empty() || id.contains("://") || matches!(path, "32" | "128"));
-    if !is_host && !(path.is_empty() && is_identifier(&host)) {
-        return Vec::new();
+    let is_id = path.is_empty() && is_identifier(&host);
+    if !is_host && !is_id {
+        return inner;
     }
     let bucket = host
         .rsplit_once(".s3")
         .filter(|_| host.ends_with(".amazonaws.com"))
         .map(|(bucket, _)| format!("arn:aws:s3:::{bucket}"));
     let single_stack = host.strip_prefix("dualstack.").map(str::to_owned);
-    [Some(host), single_stack, bucket].into_iter().flatten().collect()
+    [Some(host), single_stack, bucket].into_iter().flatten().chain(inner).collect()
 }
 
 fn queue_region(host: &str) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! Who holds a resource's id, and who reads a state.
 
+use super::cloud_id::short_arn;
 use super::scan::holds_token;
 use super::{Object, State, StateError};
 use crate::raw::Node;
@@ -47,11 +48,30 @@ impl Object<'_> {
             .collect())
     }
 
+    /// Its names and host names, by which some resources refer to it. A namesake matches them too.
+    pub fn names(self) -> Result<Vec<Handle>, StateError> {
+        const HOSTS: [&str; 5] = ["address", "dns_name", "endpoint", "reader_endpoint", "primary_endpoint_address"];
+        let is_name = |name: &str| {
+            name == "arn_suffix" || (self.is_own_name(name) && (name.ends_with("name") || name.ends_with("identifier")))
+        };
+        let shown =
+            self.redact(self.raw_attributes()?, |name| name == "arn" || is_name(name) || HOSTS.contains(&name))?;
+        let named = |(name, _)| {
+            let value = shown.visible(name).filter(|value| value.as_str().len() >= 4)?;
+            Some(match name {
+                // Policies name a secret without its suffix, as in `prod/db-*`.
+                "arn" => Handle { value: Text::from_identifier(&(short_arn(value.as_str())? + "-")), kind: "name" },
+                _ => Handle { value, kind: if HOSTS.contains(&name) { "host name" } else { "name" } },
+            })
+        };
+        Ok(shown.node().entries().filter_map(named).collect())
+    }
+
     pub(super) fn as_holder(self, attribute: Text, kind: &'static str) -> Result<Holder, StateError> {
         let top_level = attribute.as_str().split(['.', '[']).next().unwrap_or_default();
         let evidence = match self.cached_copy_names().any(|name| name == top_level) {
             _ if !self.is_managed() => text!("reads its {} as a data source", kind),
-            true => text!("holds its {} in a cached copy, which can be one apply stale", kind),
+            true => text!("holds its {} where a cached copy can be one apply stale", kind),
             false => text!("holds its {}", kind),
         };
         Ok(Holder { address: self.address()?, attribute, evidence, is_data_source: !self.is_managed() })
@@ -77,8 +97,8 @@ impl State {
                 .iter()
                 .find_map(|handle| Some((locate(raw.node(), &shown, Text::default(), handle.as_str())?, handle)));
             if let Some((attribute, handle)) = found {
-                let is_name =
-                    !is_identifier(handle.as_str()) && !handle.as_str().contains(|c: char| c.is_ascii_digit());
+                let is_name = handle.kind == "name"
+                    || (!is_identifier(handle.as_str()) && !handle.as_str().contains(|c: char| c.is_ascii_digit()));
                 holders.push(object.as_holder(attribute, if is_name { "name, or a namesake's" } else { handle.kind })?);
             }
         }

@@ -11,6 +11,7 @@ mod search;
 mod secrets;
 mod summary;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -44,6 +45,8 @@ pub struct State {
     redactor: OnceLock<Result<Redactor, StateError>>,
     hidden_keys: OnceLock<HiddenKeys>,
     words: OnceLock<Arc<WordIndex>>,
+    /// The position of the instance that has each name or id.
+    names: OnceLock<HashMap<String, usize>>,
     was_scanned: AtomicBool,
 }
 

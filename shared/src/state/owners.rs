@@ -19,13 +19,14 @@ const ADDRESSES: &str = "public_ip private_ip private_ips secondary_private_ips 
     instances.endpoints instances.ip_address bucket_domain_name bucket_regional_domain_name website_endpoint function_url \
     api_endpoint service_url default_domain cname regional_domain_name cloudfront_domain_name mount_target_dns_name \
     dns_entry.dns_name ip_address.ip ip_sets.ip_addresses tunnel1_address tunnel2_address \
-    primary_network_interface_id network_interface_id network_interface_ids root_block_device.volume_id \
+    aliases member_clusters default_security_group_id vpc_config.cluster_security_group_id \
+    resources.autoscaling_groups.name master_user_secret.secret_arn primary_network_interface_id network_interface_ids root_block_device.volume_id \
     ebs_block_device.volume_id";
 /// `TYPE.ATTRIBUTE` that looks like the resource's own, but is another's.
 const BORROWED: &str = "aws_cloudwatch_event_target.arn aws_sns_topic_policy.arn aws_sns_topic_policy.id \
     aws_sns_topic_data_protection_policy.arn aws_secretsmanager_secret_version.arn aws_eip.private_ip aws_eip.private_dns \
     aws_efs_mount_target.dns_name aws_route53_health_check.fqdn aws_route53_health_check.ip_address \
-    aws_sns_topic_subscription.endpoint aws_route.network_interface_id aws_appautoscaling_target.resource_id \
+    aws_sns_topic_subscription.endpoint aws_db_proxy_target.endpoint aws_service_discovery_instance.instance_id aws_appautoscaling_target.resource_id \
     aws_appautoscaling_policy.resource_id aws_lambda_alias.function_name aws_lambda_function_url.id";
 
 /// A managed resource that an id identifies.
@@ -131,10 +132,14 @@ impl Object<'_> {
                     .flat_map(|value| value.split(','))
                     .any(|value| value == *form || bare_host(value).as_deref() == Some(form))
             };
-            let own_domain = (type_name == "aws_cloudfront_distribution").then_some("domain_name");
+            let only_here = match type_name {
+                "aws_cloudfront_distribution" => Some("domain_name"),
+                "aws_nat_gateway" | "aws_efs_mount_target" => Some("network_interface_id"),
+                _ => None,
+            };
             let path = ADDRESSES
                 .split_ascii_whitespace()
-                .chain(own_domain)
+                .chain(only_here)
                 .filter(is_reached)
                 .find(|path| is_own(path) && !links_others)?;
             Some((position * 2 + usize::from(type_name != "aws_eip"), path))
@@ -142,7 +147,7 @@ impl Object<'_> {
     }
 
     /// `function_name` is a function's own name, and only a reference in a function's permission.
-    fn is_own_name(self, attribute: &str) -> bool {
+    pub(super) fn is_own_name(self, attribute: &str) -> bool {
         let subject = ["_name", "_id", "_arn", "_identifier"].iter().find_map(|suffix| attribute.strip_suffix(suffix));
         let is_own_kind =
             |subject: &str| self.resource.type_name.strip_suffix(subject).is_some_and(|rest| rest.ends_with('_'));

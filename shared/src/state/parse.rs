@@ -160,6 +160,7 @@ impl State {
             redactor: Default::default(),
             hidden_keys: Default::default(),
             words: Default::default(),
+            names: Default::default(),
             was_scanned: Default::default(),
         }
     }

@@ -34,15 +34,19 @@ impl Object<'_> {
             marks.node().items().map(|path| path.at(0).get("value").str().unwrap_or_default()).collect();
         let in_schema = self.kind().sensitive_paths().filter_map(|path| path.split('.').next());
         let wanted: Vec<&str> = marked.iter().copied().chain(in_schema).chain(["type"]).collect();
-        let json = &self.state.buffer[self.instance.attributes.clone()];
-        let attributes = match serde_json::Deserializer::from_slice(json).deserialize_map(Members(&wanted)) {
-            Ok(some) if marked.iter().all(|name| some.contains_key(*name)) => {
-                crate::redact::unwrap_dynamic(Raw::new(some.into()))
-            }
+        let has_marked = |some: &Raw| marked.iter().all(|name| some.node().entries().any(|(key, _)| key == *name));
+        let attributes = match self.some_attributes(&wanted) {
+            Some(some) if has_marked(&some) => some,
             // A mark that cannot be followed hides every attribute.
             _ => self.raw_attributes()?,
         };
         Ok(Concealed::new(attributes).marked_by_paths(marks.node()).with_schema(self.kind()).into_secrets())
+    }
+
+    pub(super) fn some_attributes(self, names: &[&str]) -> Option<Raw> {
+        let json = &self.state.buffer[self.instance.attributes.clone()];
+        let members = serde_json::Deserializer::from_slice(json).deserialize_map(Members(names)).ok()?;
+        Some(crate::redact::unwrap_dynamic(Raw::new(members.into())))
     }
 }
 

@@ -1,14 +1,17 @@
 //! A state as a whole: its counts, failed checks, outputs and lock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::object::addresses_of;
-use super::{CloudId, State, StateError, Status};
+use super::{Object, State, StateError, Status};
+use crate::raw::Raw;
 use crate::redact::Concealed;
 use crate::{Redacted, Text};
+
+const NAMES: [&str; 5] = ["id", "name", "identifier", "function_name", "repository_url"];
 
 pub struct Summary {
     /// Current instances: deposed objects and data sources are not counted.
@@ -96,8 +99,28 @@ impl State {
         let value = if output.sensitive { Concealed::marked(raw) } else { Concealed::new(raw) };
         // A resource's visible name or id is as harmless in an output as in the resource.
         let is_name = |text: &str| {
-            text.len() <= 255 && self.owners(&CloudId::exactly(text)).is_ok_and(|owners| !owners.is_empty())
+            let Some(object) = self.names().get(text).map(|position| Object::new(self, &self.instances[*position]))
+            else {
+                return false;
+            };
+            let shown = object.raw_attributes().and_then(|raw| object.redact(raw, |name| NAMES.contains(&name)));
+            shown.is_ok_and(|shown| {
+                NAMES.iter().any(|name| shown.visible(name).is_some_and(|name| name.as_str() == text))
+            })
         };
         Ok(self.redactor()?.output(&output.name, value, &is_name))
+    }
+
+    fn names(&self) -> &HashMap<String, usize> {
+        self.names.get_or_init(|| {
+            let named = self
+                .objects()
+                .enumerate()
+                .filter_map(|(position, object)| Some((position, object.some_attributes(&NAMES)?)));
+            let names = |(position, attributes): (usize, Raw)| {
+                NAMES.map(|name| Some((attributes.node().get(name).str()?.to_owned(), position)))
+            };
+            named.flat_map(names).flatten().collect()
+        })
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use shared::state::{Holder, RemoteState, Resolution, WordIndex};
 
 use super::get_resource::{missing, parse_address};
@@ -5,8 +7,8 @@ use super::prelude::*;
 use crate::source::{Stack, Where};
 
 pub(super) const DESCRIPTION: &str = "What hangs off a resource: Terraform's recorded dependents in its stack, the managed \
-    resources in any stack that hold its id or ARN, and the stacks that read its stack's outputs. Empty lists say \
-    nothing about users that Terraform does not manage, or that reach it by host name.";
+    resources in any stack that hold its id or ARN or only name it, and the stacks that read its stack's outputs. Empty lists say \
+    nothing about users that Terraform does not manage, or that reach it through an alias.";
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
@@ -23,6 +25,8 @@ pub(super) struct Answer {
     /// Terraform's own record. It is transitive, and does not tell one instance from its siblings.
     dependents: Vec<Text>,
     used_by: Vec<User>,
+    /// Those that hold only its name or host name. A namesake matches too.
+    named_by: Vec<User>,
     /// The `terraform_remote_state` data sources that read this stack.
     read_by: Vec<User>,
     notes: Vec<Text>,
@@ -63,7 +67,7 @@ const MOST_INSTANCES: usize = 200;
 pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> Result<Answer, Text> {
     let (stack, address) = (call.stack(&arguments.stack).await?, parse_address(&arguments.address)?);
     let (_, state) = call.read(&stack).await?;
-    let (own, handles, dependents) = offload(move || {
+    let (own, handles, names, dependents) = offload(move || {
         let objects = match state.resolve(&address)? {
             Resolution::Instance(objects) => objects,
             Resolution::Several(instances) if instances.len() <= MOST_INSTANCES => state.instances(&address)?,
@@ -74,7 +78,8 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         };
         let own = objects.iter().map(|object| object.address()).collect::<Result<Vec<_>, _>>()?;
         let handles = objects.iter().map(|object| object.handles()).collect::<Result<Vec<_>, _>>()?.concat();
-        Ok((own, handles, objects[0].dependents()?))
+        let names = objects.iter().map(|object| object.names()).collect::<Result<Vec<_>, _>>()?.concat();
+        Ok((own, handles, names, objects[0].dependents()?))
     })
     .await?;
 
@@ -82,22 +87,29 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         Where::S3 { key, .. } => key.trim_start_matches("env:/"),
         Where::Local(_) => "terraform_remote_state",
     };
-    let is_worth_reading =
-        |index: &WordIndex| index.may_hold(key) || handles.iter().any(|handle| index.may_hold(handle.as_str()));
-    let wanted = handles.clone();
+    let is_worth_reading = |index: &WordIndex| {
+        index.may_hold(key) || handles.iter().chain(&names).any(|handle| index.may_hold(handle.as_str()))
+    };
+    let wanted = (handles.clone(), names.clone());
     let survey = call
         .ask_all(call.stacks().await, is_worth_reading, move |state| {
-            Ok((state.holders(&wanted)?, state.remote_states()?))
+            Ok((state.holders(&wanted.0)?, state.holders(&wanted.1)?, state.remote_states()?))
         })
         .await;
     let mut coverage = Coverage::of(&survey, page);
     coverage.complete &= !handles.is_empty();
 
     let readers =
-        survey.answers.iter().flat_map(|(reader, (_, remotes))| remotes.iter().map(move |remote| (reader, remote)));
+        survey.answers.iter().flat_map(|(reader, (.., remotes))| remotes.iter().map(move |remote| (reader, remote)));
     let read_by: Vec<User> = readers.filter_map(|(reader, remote)| as_reader(&stack, reader, remote)).collect();
-    let mut used_by = User::all(survey.answers.into_iter().map(|(stack, (holders, _))| (stack, holders)));
-    used_by.retain(|user| user.stack != stack.name || !own.contains(&user.address));
+    let by_kind =
+        survey.answers.into_iter().map(|(stack, (users, namers, _))| ((stack.clone(), users), (stack, namers)));
+    let (users, namers): (Vec<_>, Vec<_>) = by_kind.unzip();
+    let (mut used_by, mut named_by) = (User::all(users), User::all(namers));
+    let mut listed: HashSet<_> = own.into_iter().map(|address| (stack.name.clone(), address)).collect();
+    for users in [&mut used_by, &mut named_by] {
+        users.retain(|user| listed.insert((user.stack.clone(), user.address.clone())));
+    }
     let elsewhere = used_by.iter().filter(|user| user.stack != stack.name).count();
     Ok(Answer {
         summary: text!(
@@ -109,6 +121,7 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
         stack: stack.name,
         dependents: page.of("dependents", dependents),
         used_by: page.of("used_by", used_by),
+        named_by: page.of("named_by", named_by),
         read_by: page.of("read_by", read_by),
         notes: Vec::from_iter(
             handles

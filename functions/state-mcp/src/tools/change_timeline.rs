@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 
 use shared::Address;
-use shared::state::Diff;
+use shared::state::{Diff, Edit};
 use tokio::time::timeout_at;
 
 use super::arguments::window;
@@ -70,6 +70,15 @@ impl Changed {
         Self { address: address.clone(), change: text!("{}", change), paths }
     }
 
+    pub(super) fn of_edit(edit: &Edit) -> Self {
+        let change = match edit.paths.iter().any(|path| path.as_str() == "id") {
+            true => "replaced",
+            false if edit.only_cached_copies => "modified inline, or a cached copy caught up",
+            false => "modified",
+        };
+        Self::new(&edit.address, change, &edit.paths)
+    }
+
     fn all(diff: &Diff, wanted: Option<&Address>) -> Vec<Self> {
         let is_wanted = |address: &Text| {
             wanted.is_none_or(|wanted| address.as_str().parse().is_ok_and(|shown| wanted.covers(&shown)))
@@ -81,13 +90,7 @@ impl Changed {
                 .map(|address| Self::new(address, change, &[]))
                 .collect::<Vec<_>>()
         };
-        let edits = diff.modified.iter().filter(|edit| is_wanted(&edit.address)).map(|edit| {
-            Self::new(
-                &edit.address,
-                if edit.only_cached_copies { "modified (a cached copy caught up)" } else { "modified" },
-                &edit.paths,
-            )
-        });
+        let edits = diff.modified.iter().filter(|edit| is_wanted(&edit.address)).map(|edit| Self::of_edit(edit));
         let moves = diff.moved.iter().filter(|moved| is_wanted(&moved.from) || is_wanted(&moved.to));
         let moves = moves.map(|moved| Self {
             address: moved.to.clone(),

@@ -7,7 +7,7 @@ use super::prelude::*;
 
 pub(super) const DESCRIPTION: &str = "Finds the stack and address that own a cloud resource, across every stack. No match means \
     that Terraform does not manage it only if `complete` is true; `referrers` then lists who merely holds the id or \
-    reads it as a data source.";
+    reads it as a data source. Outside AWS, most names are hidden and so cannot be found.";
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {

@@ -94,7 +94,7 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
     }
     let (reverted, details) = touched.against(&net);
     if net.modified.iter().any(|edit| edit.only_cached_copies) {
-        caveats.note(text!("A cached copy, such as a group's ingress, catches up one apply late, so its change may be older than it looks."));
+        caveats.note(text!("Where separate resources manage an attribute such as a group's ingress, it catches up one apply late, so its change may be older than it looks."));
     }
     let changed = !net.is_empty() || !reverted.is_empty() || caveats.has_unseen_write;
     let counts = [
@@ -235,40 +235,39 @@ impl Touched {
     }
 
     fn add(&mut self, diff: &Diff) {
-        for address in
-            diff.added.iter().chain(&diff.removed).chain(diff.moved.iter().flat_map(|moved| [&moved.from, &moved.to]))
-        {
+        for address in diff.added.iter().chain(diff.moved.iter().flat_map(|moved| [&moved.from, &moved.to])) {
             self.0.entry(address.clone()).or_default();
+        }
+        for address in &diff.removed {
+            self.0.entry(address.clone()).or_default().insert(text!("(absent for a time)"));
         }
         for edit in &diff.modified {
             self.0.entry(edit.address.clone()).or_default().extend(edit.paths.iter().cloned());
         }
     }
 
-    /// The addresses whose changes were all undone, and the paths of every modified or reverted one.
+    /// The addresses with a change that was undone, and the paths of every modified or reverted one.
     fn against(mut self, net: &Diff) -> (Vec<Text>, Vec<Changed>) {
-        let mut details = Vec::new();
-        for edit in &net.modified {
-            details.push(Changed::new(&edit.address, "modified", &edit.paths));
-            let overlaps = |path: &Text| {
-                edit.paths
-                    .iter()
-                    .any(|kept| kept.as_str().starts_with(path.as_str()) || path.as_str().starts_with(kept.as_str()))
-            };
-            let undone: Vec<Text> =
-                self.0.remove(&edit.address).into_iter().flatten().filter(|path| !overlaps(path)).collect();
-            details.extend((!undone.is_empty()).then(|| Changed::new(&edit.address, "partly reverted", &undone)));
-        }
+        let is_under = |path: &Text, parent: &Text| {
+            path.as_str()
+                .strip_prefix(parent.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
         for address in
             net.added.iter().chain(&net.removed).chain(net.moved.iter().flat_map(|moved| [&moved.from, &moved.to]))
         {
             self.0.remove(address);
         }
-        details.extend(
-            self.0
-                .iter()
-                .map(|(address, paths)| Changed::new(address, "reverted", &Vec::from_iter(paths.iter().cloned()))),
-        );
+        for edit in &net.modified {
+            let mut undone = self.0.remove(&edit.address).unwrap_or_default();
+            undone.retain(|path| !edit.paths.iter().any(|kept| is_under(kept, path) || is_under(path, kept)));
+            self.0.extend((!undone.is_empty()).then(|| (edit.address.clone(), undone)));
+        }
+        let undone = self
+            .0
+            .iter()
+            .map(|(address, paths)| Changed::new(address, "reverted", &Vec::from_iter(paths.iter().cloned())));
+        let details = net.modified.iter().map(Changed::of_edit).chain(undone).collect();
         (self.0.into_keys().collect(), details)
     }
 }
