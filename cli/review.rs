@@ -93,7 +93,11 @@ pub(crate) async fn review_file(
         Ok(reviews) => reviews.into_iter().map(|review| review.finish(enforcement)).collect(),
         Err((code, reason)) => vec![StackReport::failed(name, code, reason)],
     };
-    stacks.iter_mut().filter(|_| path != Path::new("-")).for_each(|stack| stack.plan_file = Some(io::show(path)));
+    // Code scanning needs a path inside the repository. For any other, SARIF points at the stack's name.
+    stacks
+        .iter_mut()
+        .filter(|_| path.is_relative() && path != Path::new("-"))
+        .for_each(|stack| stack.plan_file = Some(io::show(path)));
     stacks
 }
 

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. Each folder with a .terraform.lock.hcl is a stack.
+# Copy to .github/workflows/. Each folder whose Terraform names a backend is a stack.
 name: terraform
 
 on:
@@ -28,10 +28,11 @@ jobs:
       - name: Find the changed stacks
         id: find
         run: |
-          changed=$(jq -cn \
-            --arg locks "$(git -c core.quotePath=false ls-files '*/.terraform.lock.hcl')" \
+          backends=$(git -c core.quotePath=false grep -lE '^\s*(backend\s+"|cloud\s*\{)' -- '*/*.tf') ||
+            { echo "::error::No folder names a backend, so no stack was found."; exit 1; }
+          changed=$(jq -cn --arg backends "$backends" \
             --arg files "$(git -c core.quotePath=false diff --name-only --no-renames HEAD^ HEAD)" '
-            ($locks | split("\n") | map(rtrimstr(".terraform.lock.hcl"))) as $stacks
+            ($backends | split("\n") | map(sub("[^/]*$"; ""))) as $stacks
             | [$files | split("\n")[] | select(endswith(".md") | not) as $file
                | ($stacks | map(select(. as $stack | $file | startswith($stack)))) as $own
                | if $own == [] then $stacks[] else $own[] end | rtrimstr("/")]

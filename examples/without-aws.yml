@@ -17,6 +17,7 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
+      actions: read
       security-events: write
     steps:
       - uses: actions/checkout@v5
@@ -39,6 +40,8 @@ jobs:
           sarif: tfwarden.sarif
       - uses: github/codeql-action/upload-sarif@v4
         if: always() && hashFiles('tfwarden.sarif') != ''
+        # A private repository may not have code scanning.
+        continue-on-error: true
         with:
           sarif_file: tfwarden.sarif
           category: envs/prod

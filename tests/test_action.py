@@ -77,17 +77,19 @@ def test_the_required_check(situation, passes):
 
 
 def test_the_matrix_holds_the_changed_stacks(tmp_path):
-    def changed_by(*files):
-        for file in files:
-            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / file).touch()
-        commit = "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm change"
-        commands = f"{commit}\n{script('many-stacks.yml', 'stacks')}"
+    def changed_by(file, content=""):
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).write_text(content)
+        commit = "git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m change"
+        commands = f"git init -q; {commit}; git add -A; {commit}\n{script('many-stacks.yml', 'stacks')}"
         env = os.environ | {"GITHUB_OUTPUT": ".git/output"}
-        subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=env, check=len(files) == 1)
+        if subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=env).returncode != 0:
+            return "failed"
         return json.loads((tmp_path / ".git/output").read_text().splitlines()[-1].removeprefix("changed="))
 
-    changed_by("envs/a/.terraform.lock.hcl", "envs/ab/.terraform.lock.hcl")
-    assert changed_by("envs/ab/main.tf") == ["envs/ab"]
+    backend = 'terraform {\n  backend "s3" {}\n}\n'
+    assert changed_by("envs/a/main.tf") == "failed"
+    assert changed_by("envs/a/backend.tf", backend) == ["envs/a"]
+    assert changed_by("envs/ab/main.tf", backend) == ["envs/ab"]
     assert changed_by("README.md") == []
     assert changed_by("modules/db/main.tf") == ["envs/a", "envs/ab"]

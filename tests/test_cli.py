@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
-from support.paths import FIXTURES, ROOT
+from support.paths import BINARIES, FIXTURES, ROOT
 from support.state import TOKEN, digest
 
 BLOCKED = FIXTURES / "plans/orders-data-migration.json"
@@ -46,6 +47,20 @@ def test_an_endless_input_is_refused_at_the_limit(cli):
     assert code == 2 and "over the limit of 1 MiB" in output
 
 
+def test_huge_and_deep_files_are_refused_under_a_cap_on_memory_and_time(tmp_path):
+    with open(tmp_path / "huge", "wb") as sparse:
+        sparse.truncate(10 << 30)
+    deep = "[" * 5_000_000 + "]" * 5_000_000
+    instance = f'{{"type":"a","name":"b","instances":[{{"attributes":{deep}}}]}}'
+    change = f'{{"address":"a.b","change":{{"actions":["delete"],"before":{deep}}}}}'
+    (tmp_path / "deep").write_text(f'{{"version":4,"resources":[{instance}],"resource_changes":[{change}]}}')
+    for file, limit in (("huge", "200 MiB"), ("deep", "128 levels")):
+        for command in (f"review {file}", f"query get_resource stack=s address=a.b --source s={file}"):
+            capped = f"ulimit -d 200000 -t 20; exec '{BINARIES}/tfwarden' {command} 2>&1"
+            done = subprocess.run(["bash", "-c", capped], cwd=tmp_path, capture_output=True, text=True)
+            assert done.returncode == 2 and limit in done.stdout
+
+
 def test_sarif_has_what_code_scanning_needs(cli):
     log = json.loads(cli("review", BLOCKED, "--format", "sarif")[1])
     (run,) = log["runs"]
@@ -53,7 +68,7 @@ def test_sarif_has_what_code_scanning_needs(cli):
     assert log["version"] == "2.1.0" and [result["level"] for result in run["results"]].count("error") == 15
     for result in run["results"]:
         assert result["ruleId"] in rules and result["partialFingerprints"]
-        assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].endswith(BLOCKED.name)
+        assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == BLOCKED.stem
 
 
 def test_query_and_check_through_the_endpoint_need_only_a_token(cli, state_url):

@@ -10,7 +10,7 @@ pub(crate) type Span = (u128, u128);
 
 /// Every protocol's ports lie on one line, at `protocol * 65536 + port`.
 const PORTS: u128 = 1 << 16;
-pub(crate) const ALL_TRAFFIC: Span = (0, 256 * PORTS - 1);
+const ALL_TRAFFIC: Span = (0, 256 * PORTS - 1);
 const TCP: u128 = 6;
 const UDP: u128 = 17;
 

@@ -14,6 +14,9 @@ const LIMITING_KEYS: &str = "aws:principalorgid aws:principalorgpaths aws:princi
 /// Issuers that sign a token for anyone who asks, so that trusting one without testing the subject trusts everyone.
 const OPEN_ISSUERS: [&str; 3] = ["token.actions.githubusercontent.com", "oidc-provider/gitlab.com", "app.terraform.io"];
 
+/// Stands for the IAM actions that lead to administrator rights.
+const PASS_ROLE: &str = "iam:PassRole";
+
 /// The actions or the resources of a grant.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Scope {
@@ -68,10 +71,22 @@ impl Condition {
     }
 
     fn is_implied_by(&self, other: &Self) -> bool {
+        let network = |text: &str| text.parse::<ipnet::IpNet>().ok();
+        let includes = |wide: &str, narrow: &str| {
+            glob_matches(wide, narrow)
+                || network(wide).zip(network(narrow)).is_some_and(|(wide, narrow)| wide.contains(&narrow))
+        };
         let among =
-            |some: &[String], all: &[String]| some.iter().all(|value| all.iter().any(|glob| glob_matches(glob, value)));
-        (&self.operator, &self.key) == (&other.operator, &other.key)
+            |some: &[String], all: &[String]| some.iter().all(|value| all.iter().any(|wide| includes(wide, value)));
+        // Equals is Like without wildcards.
+        let test = |condition: &Self| (condition.operator.replace("equals", "like"), condition.key.clone());
+        test(self) == test(other)
             && if self.is_negated() { among(&self.values, &other.values) } else { among(&other.values, &self.values) }
+    }
+
+    /// The usual exemption of AWS's own services from a Deny.
+    fn exempts_services(&self) -> bool {
+        matches!(self.key.as_str(), "aws:viaawsservice" | "aws:principalisawsservice") && self.values == ["false"]
     }
 
     /// Whether the key and values pick out particular callers.
@@ -101,7 +116,7 @@ impl Condition {
 fn is_particular(value: &str) -> bool {
     let parts: Vec<&str> = value.splitn(6, ':').collect();
     let owner = match parts[..] {
-        ["arn", _, _, _, "", resource] => return !resource.starts_with(['*', '?']),
+        ["arn", _, "s3", _, _, resource] | ["arn", _, _, _, "", resource] => return !resource.starts_with(['*', '?']),
         ["arn", _, _, _, account, ..] => account,
         ["arn", ..] => return false,
         ["repo" | "project_path" | "organization", owner, ..] => owner,
@@ -116,13 +131,21 @@ pub(crate) struct Grant {
     pub(crate) action: Scope,
     pub(crate) resource: Scope,
     conditions: Vec<Condition>,
+    /// The action includes IAM's, but a Deny in the same policy takes those away.
+    lacks_iam: bool,
 }
 
 impl Grant {
     pub(crate) fn covers(&self, other: &Self) -> bool {
-        self.action.covers(&other.action)
+        (!self.lacks_iam || other.lacks_iam || !other.action.includes(PASS_ROLE))
+            && self.action.covers(&other.action)
             && self.resource.covers(&other.resource)
             && self.conditions.iter().all(|ours| other.conditions.iter().any(|theirs| ours.is_implied_by(theirs)))
+    }
+
+    /// Whether this allows the action on every resource, with no condition.
+    pub(crate) fn allows_outright(&self, action: &str) -> bool {
+        self.action.includes(action) && self.resource.includes("*") && self.conditions.is_empty() && !self.lacks_iam
     }
 
     pub(crate) fn with_action(&self, action: &str) -> Self {
@@ -174,6 +197,7 @@ impl Statement {
                 action: action.clone(),
                 resource: resource.clone(),
                 conditions: self.conditions.clone(),
+                lacks_iam: false,
             })
         })
     }
@@ -209,7 +233,9 @@ impl Policy {
         let denials: Vec<_> =
             self.0.iter().filter(|statement| !statement.allows && statement.conditions.is_empty()).collect();
         let allowed = self.0.iter().filter(|statement| statement.allows).flat_map(|statement| statement.grants(keep));
-        allowed.filter(|grant| !denials.iter().any(|denial| denial.reaches(grant))).collect()
+        let is_denied = |grant: &Grant| denials.iter().any(|denial| denial.reaches(grant));
+        let standing = allowed.filter(|grant| !is_denied(grant));
+        standing.map(|grant| Grant { lacks_iam: is_denied(&grant.with_action(PASS_ROLE)), ..grant }).collect()
     }
 
     /// What the policy allows to anyone at all.
@@ -217,7 +243,10 @@ impl Policy {
         let shuts_out_strangers = |statement: &&Statement| {
             !statement.allows
                 && statement.admits_anyone
-                && statement.conditions.iter().all(|test| test.is_negated() && test.names_callers())
+                && statement
+                    .conditions
+                    .iter()
+                    .all(|test| (test.is_negated() && test.names_callers()) || test.exempts_services())
         };
         let denials: Vec<_> = self.0.iter().filter(shuts_out_strangers).collect();
         let public = self

@@ -40,8 +40,8 @@ struct Difference {
 /// Stray secrets and injected instructions live in these.
 fn is_annotation(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    ["description", "comment", "tags"].iter().any(|suffix| name.ends_with(suffix))
-        || matches!(name.as_str(), "tags_all" | "tag" | "labels")
+    ["description", "comment", "tags", "labels"].iter().any(|suffix| name.ends_with(suffix))
+        || matches!(name.as_str(), "tags_all" | "tag")
 }
 
 /// The attributes that differ between two sides, by their redacted values.
@@ -68,7 +68,7 @@ impl Brief {
         let shown = change.shown().clone().map(|side| side.without(is_annotation));
         let mut differences = differences(change, [sides[0].node(), sides[1].node()], &shown);
         differences.retain(|name, difference| {
-            !is_annotation(name.as_str()) && !(difference.before.is_blank() && difference.after.is_blank())
+            !(is_annotation(name.as_str()) || (difference.before.is_blank() && difference.after.is_blank()))
         });
         if change.type_name().ends_with("_tag") || (change.verb == Verb::Update && differences.is_empty()) {
             return None;

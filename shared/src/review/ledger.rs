@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::{Approval, Review};
 use crate::pattern::glob_matches;
 use crate::report::{Finding, NotChecked, Severity, Source, StackReport, Verdict, Waived};
-use crate::rules::raised::{CROSS_STACK_IMPACT, MODEL_REVIEW, UNKNOWN_VALUE};
+use crate::rules::raised::{MODEL_REVIEW, UNKNOWN_VALUE};
 use crate::rules::{Hazard, Rule};
 use crate::{Enforcement, Text, text};
 
@@ -58,9 +58,27 @@ impl Review {
         waiver.is_none()
     }
 
+    /// Under `block_unchecked` it is also a finding, so that it can be approved or waived.
     pub(super) fn add_not_checked(&mut self, address: &Text, rule: &Rule, reason: Text) {
-        if self.options.config.severity(rule.id, rule.severity).is_some() {
+        let config = self.options.config.clone();
+        if config.severity(rule.id, rule.severity).is_none() {
+            return;
+        }
+        if config.block_unchecked {
+            self.record_unknown(
+                address,
+                Hazard::new(Severity::High, text!("could not be checked")).cause(reason.clone()),
+            );
+        }
+        if self.unknown.get(address) != Some(&false) {
             self.report.not_checked.push(NotChecked { address: address.clone(), rule: text!("{}", rule.id), reason });
+        }
+    }
+
+    pub(super) fn record_unknown(&mut self, address: &Text, hazard: Hazard) {
+        if !self.unknown.contains_key(address) {
+            let stands = self.record(address, &UNKNOWN_VALUE, hazard);
+            self.unknown.insert(address.clone(), stands);
         }
     }
 
@@ -81,9 +99,7 @@ impl Review {
             report.findings.extract_if(.., |finding| finding.blocks() && approval.names(&finding.fingerprint))
         {
             if finding.rule.as_str() == UNKNOWN_VALUE.id {
-                report
-                    .not_checked
-                    .retain(|item| item.address != finding.address || item.rule.as_str() == CROSS_STACK_IMPACT.id);
+                report.not_checked.retain(|item| item.address != finding.address);
             }
             report.waived.push(Waived {
                 finding,
@@ -105,8 +121,7 @@ impl Review {
         }
         report.findings.sort_by_key(|finding| Reverse((worst.get(&finding.address).copied(), finding.severity)));
 
-        let blocks =
-            report.findings.iter().any(Finding::blocks) || (config.block_unchecked && !report.not_checked.is_empty());
+        let blocks = report.findings.iter().any(Finding::blocks);
         let only_comments = [enforcement, config.enforcement(&self.options.stack)].contains(&Enforcement::Comment);
         report.would_block = blocks && only_comments;
         if blocks && !only_comments {

@@ -15,7 +15,7 @@ use chrono::NaiveDate;
 pub use self::approval::Approval;
 pub use self::brief::{Brief, Doomed};
 use crate::redact::Redactor;
-use crate::report::{ModelReport, ModelStatus, Severity, Source, StackReport};
+use crate::report::{ModelReport, ModelStatus, Severity, StackReport, Waived};
 use crate::rules::Hazard;
 use crate::rules::raised::{CROSS_STACK_IMPACT, MODEL_REVIEW};
 use crate::{Config, StackName, Text, plan, text};
@@ -42,6 +42,8 @@ pub struct Review {
     facts: HashMap<Text, String>,
     /// The highest severity that a rule gave each address, before a team's settings.
     ruled: HashMap<Text, Severity>,
+    /// Whether each address's `unknown-value` finding stands.
+    unknown: HashMap<Text, bool>,
     briefs: Vec<Brief>,
     doomed: Vec<Doomed>,
 }
@@ -72,6 +74,7 @@ impl Review {
             redactor: Redactor::default(),
             facts: HashMap::new(),
             ruled: HashMap::new(),
+            unknown: HashMap::new(),
             briefs: Vec::new(),
             doomed: Vec::new(),
         }
@@ -98,16 +101,14 @@ impl Review {
 
     /// Adds a model's finding, unless it would repeat a rule's or bring back one that the team set aside.
     pub fn add_model_finding(&mut self, address: &Text, severity: Severity, note: &str) {
-        let is_repeat = self.ruled.get(address).is_some_and(|ruled| *ruled >= severity);
-        if !is_repeat
-            && !self
-                .report
-                .waived
-                .iter()
-                .any(|waived| waived.finding.address == *address && waived.finding.source == Source::Rule)
-        {
-            let hazard = Hazard::new(severity, self.redactor.prose(note).capped(300));
-            self.record(address, &MODEL_REVIEW, hazard);
+        if self.ruled.get(address).is_some_and(|ruled| *ruled >= severity) {
+            return;
+        }
+        let waived = self.report.waived.iter().find(|waived| waived.finding.address == *address).cloned();
+        let stands = self.record(address, &MODEL_REVIEW, Hazard::new(severity, self.redactor.prose(note).capped(300)));
+        // It may be the waived finding at a higher severity, or a new one. So it stays visible, and does not block.
+        if let Some(waived) = waived.filter(|_| stands) {
+            self.report.waived.extend(self.report.findings.pop().map(|finding| Waived { finding, ..waived }));
         }
     }
 

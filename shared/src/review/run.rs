@@ -110,17 +110,16 @@ impl Review {
             self.record(address, rule, hazard);
         }
         if !unchecked.is_empty() {
-            self.record_unknown(address, unchecked);
+            self.record_unchecked(address, unchecked);
         }
     }
 
-    fn record_unknown(&mut self, address: &Text, unchecked: Vec<(&Rule, Text)>) {
+    fn record_unchecked(&mut self, address: &Text, unchecked: Vec<(&Rule, Text)>) {
         let severity = if self.options.config.block_unchecked { Severity::High } else { Severity::Medium };
         let hazard = Hazard::new(severity, text!("could not be checked"))
             .cause(Text::list(unchecked.iter().map(|(_, reason)| reason), 4))
             .fix(text!("apply what it depends on first, or build the value from names that are already known"));
-        if self.record(address, &UNKNOWN_VALUE, hazard) {
-            unchecked.into_iter().for_each(|(rule, reason)| self.add_not_checked(address, rule, reason));
-        }
+        self.record_unknown(address, hazard);
+        unchecked.into_iter().for_each(|(rule, reason)| self.add_not_checked(address, rule, reason));
     }
 }

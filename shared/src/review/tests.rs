@@ -68,6 +68,7 @@ fn settings_change_the_verdict() {
     let mut unknown = change("aws_iam_policy.it", Value::Null, json!({}));
     unknown["change"]["after_unknown"] = json!({"policy": true});
     let (unknown, widget) = (plan(&[unknown]), plan(&[change("acme_store.it", json!({}), Value::Null)]));
+    let invocation = json!({"planned_values": {}, "action_invocations": [{"address": "action.a.b"}]}).to_string();
     for (plan, config, expected) in [
         (&drop_table(), "rules.stateful-destroy = 'off'", "passed"),
         (&drop_table(), "rules.stateful-destroy = 'medium'", "passed, 1 medium"),
@@ -82,6 +83,12 @@ fn settings_change_the_verdict() {
         (&widget, "protected.addresses = ['acme_store.*']", "blocked, 1 high"),
         (&unknown, "", "passed, 1 not checked"),
         (&unknown, "block_unchecked = true", "blocked, 1 high, 1 not checked"),
+        (&invocation, "block_unchecked = true", "blocked, 1 high, 1 not checked"),
+        (
+            &invocation,
+            "block_unchecked = true\nwaivers = [{rule = 'unknown-value', stack = '*', address = 'action.*', reason = 'known'}]",
+            "passed, 1 waived",
+        ),
     ] {
         assert_eq!(report(plan, config).headline().as_str(), expected, "{config}");
     }

@@ -15,7 +15,9 @@ pub(super) const RULE: Rule = Rule {
 
 const RECORDERS: &str = "aws_cloudtrail aws_guardduty_detector aws_guardduty_member aws_guardduty_invite_accepter \
     aws_guardduty_organization_admin_account";
-pub(super) const SWITCHES: [Switch; 5] = [
+pub(super) const SWITCHES: [Switch; 7] = [
+    Switch::on("datasources.s3_logs.enable").of("aws_guardduty_detector"),
+    Switch::on("datasources.kubernetes.audit_logs.enable").of("aws_guardduty_detector"),
     Switch::on("enable_logging").of("aws_cloudtrail"),
     Switch::off("suspend").of("aws_cloudtrail_event_data_store"),
     Switch::on("enable").of("aws_guardduty_detector"),

@@ -44,7 +44,10 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
 }
 
 fn risk_of_deleting(change: &Change<'_>, context: &Context<'_>) -> Option<&'static str> {
-    let is_deleted = change.verb == Verb::Delete;
+    // A record or route that is replaced under another name or destination is gone too.
+    let is_renamed = |name: &String| name == "name" || name.starts_with("destination_");
+    let is_deleted = change.verb == Verb::Delete
+        || change.forcing_attributes().iter().any(|name| is_renamed(name) && !change.is_unknown(name));
     let is_empty_table = change.type_name() == "aws_route_table" && change.before().get("route").is_empty();
     match change.type_name() {
         _ if !change.destroys() || change.before().get("skip_destroy").is_true() => None,

@@ -22,7 +22,9 @@ fn is_service_wide(grant: &Grant) -> bool {
 fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     let grants =
         context.permissions.new_grants(change, |grant| Vec::from_iter(is_service_wide(&grant).then_some(grant)));
-    let is_full_access = |name: &String| name.ends_with("FullAccess") && name != "IAMFullAccess";
+    let is_full_access = |arn: &String| {
+        permissions::managed_name(arn).is_some_and(|name| name.ends_with("FullAccess") && name != "IAMFullAccess")
+    };
     let note = if !grants.is_empty() {
         text!("newly allows {}", permissions::actions(change, &grants))
     } else if context.permissions.newly_attached(change).iter().any(is_full_access) {

@@ -9,7 +9,8 @@ pub(super) const RULE: Rule = Rule {
     reports: "`*`, `*:*`, `iam:*`, globs that amount to them, and Allow with NotAction, in managed, inline and \
         permission-set policies. Widening the resources or dropping a condition counts as new.",
     ignores: "Deny statements, and policies that are reformatted, narrowed or moved between forms.",
-    blind_spot: "it does not know where a policy is used, so a permissions boundary that allows `*` is reported too.",
+    blind_spot: "a permissions boundary that allows `*` is reported too. Dropping a Deny counts only if it denied IAM \
+        outright. A policy that is unknown until apply is not checked, even where its source is partly known.",
     check,
 };
 

@@ -10,12 +10,13 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(change: &Change<'_>, _: &Context<'_>) -> Outcome {
+fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     if change.type_name() != "aws_lambda_function_url" || !change.verb.writes() {
         return Outcome::clean();
     }
     let is_open = |side: Node<'_>| side.get("authorization_type").str() == Some("NONE");
-    let hazard = (is_open(change.after()) && !is_open(change.before())).then(|| {
+    let was_open = is_open(change.before()) && !context.is_retargeted(change);
+    let hazard = (is_open(change.after()) && !was_open).then(|| {
         Hazard::new(High, text!("lets anyone on the internet invoke the function"))
             .cause(text!("authorization_type is NONE"))
             .fix(text!("use AWS_IAM, or put an authorizer in front of the function"))

@@ -19,7 +19,9 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     if change.is_any_of(BLOCKS) {
         Outcome::from(unblocked(change, context)).or_pending(change, &SETTINGS)
     } else if change.is_any_of("aws_s3_bucket aws_s3_bucket_acl") && change.verb.writes() {
-        let had = public_permissions(change.before());
+        let bucket = change.after().get("bucket").str().and_then(|name| context.bucket_acls.get(name));
+        let mut had = bucket.map(|bucket| public_permissions(bucket.node())).unwrap_or_default();
+        had.extend(public_permissions(change.before()).into_iter().filter(|_| !context.is_retargeted(change)));
         let is_new = public_permissions(change.after())
             .iter()
             .any(|permission| !had.contains(permission) && !had.contains(&"FULL_CONTROL"));
@@ -43,8 +45,8 @@ fn unblocked(change: &Change<'_>, context: &Context<'_>) -> Option<Hazard> {
             || (change.verb.writes() && !change.after().get(name).is_true() && !change.is_unknown(name))
     };
     let lifted: Vec<&'static str> = SETTINGS.into_iter().filter(was_on).filter(is_off).collect();
-    let cause = if change.verb == Verb::Delete {
-        text!("the block is deleted")
+    let cause = if context.leaves_parent_bare(change) {
+        text!("the block is taken away")
     } else {
         text!("it switches off {}", Text::list(&lifted, 4))
     };

@@ -37,8 +37,9 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
         };
         let action = change.after().get("action");
         let was_open = is_open(change.before(), Node::NULL) && change.before().get("action").same_as(action);
-        let is_new = is_open(change.after(), change.unknown()) && !was_open;
-        return is_new.then(|| open(action.str().map_or(text!("it"), |action| change.quote(action)))).into();
+        let is_new = is_open(change.after(), change.unknown()) && (!was_open || context.is_retargeted(change));
+        let hazard = is_new.then(|| open(action.str().map_or(text!("it"), |action| change.quote(action))));
+        return Outcome::from(hazard).or_pending(change, &["principal"]);
     }
     let grants = context.permissions.new_public_grants(change);
     let hazard = (!grants.is_empty()).then(|| open(permissions::actions(change, &grants)));

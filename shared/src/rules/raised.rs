@@ -13,7 +13,7 @@ pub(crate) const UNKNOWN_VALUE: Rule = Rule {
     reports: "a configured policy, CIDR, port or switch that another rule could not judge, or a policy that is not \
         JSON. The report lists it as not checked, and `block_unchecked` makes it high.",
     ignores: "values that the provider computes because none is configured.",
-    blind_spot: "a `dynamic` block whose `for_each` is unknown, since the plan's configuration leaves those out.",
+    blind_spot: "on a new resource, a `dynamic` block whose `for_each` is unknown, since the plan's configuration leaves those out.",
     check: never,
 };
 

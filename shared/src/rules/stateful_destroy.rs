@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
     let is_destroyed = change.destroys() && !change.before().get("skip_destroy").is_true();
     let Some(loss) = stateful::loss(change, context.config).filter(|_| is_destroyed) else {
-        return Outcome::clean();
+        return dropped_replica(change).into();
     };
     let moved_to = context.renames.get(&change.address).filter(|_| change.deposed.is_none()).cloned();
     let fix = match change.verb {
@@ -31,6 +31,21 @@ fn check(change: &Change<'_>, context: &Context<'_>) -> Outcome {
         .risk(text!("you lose {}{}", loss, final_snapshot(change.before())))
         .fix(text!("{}", fix));
     Hazard { moved_to, ..hazard }.into()
+}
+
+fn dropped_replica(change: &Change<'_>) -> Option<Hazard> {
+    let regions = |side: Node<'_>| {
+        side.all("replica.region_name").into_iter().filter_map(Node::str).map(str::to_owned).collect::<Vec<_>>()
+    };
+    if change.type_name() != "aws_dynamodb_table"
+        || change.verb != Verb::Update
+        || change.is_unknown("replica.region_name")
+    {
+        return None;
+    }
+    let region = regions(change.before()).into_iter().find(|region| !regions(change.after()).contains(region))?;
+    let hazard = Hazard::new(High, text!("will have its replica in {} destroyed", change.quote(&region)));
+    Some(hazard.risk(text!("clients in that region lose their table")).fix(text!("move them to another region first")))
 }
 
 /// A delete runs with the settings from before the plan.

@@ -156,7 +156,12 @@ fn a_prefix_list_that_gains_the_internet_opens_its_users() {
 #[test]
 fn policies_are_compared_by_meaning() {
     let deny = json!({"Effect": "Deny", "Action": "iam:*", "Resource": "*"});
+    let from =
+        |range: &str| json!({"Effect": "Allow", "Action": "*", "Condition": {"IpAddress": {"aws:SourceIp": range}}});
     for (before, after, expected) in [
+        (json!([allow("*", "*"), deny]), json!([allow("*", "*")]), Some("high iam-wildcard")),
+        (from("11.0.0.0/16"), from("11.0.1.0/24"), None),
+        (from("11.0.1.0/24"), from("11.0.0.0/16"), Some("high iam-wildcard")),
         (json!([allow("s3:Get*", "*")]), json!(allow("IAM:*", "*")), Some("high iam-wildcard")),
         (json!([allow("*", "arn:aws:s3:::a")]), json!([allow("*", "*")]), Some("high iam-wildcard")),
         (json!([allow("iam:*", "*"), deny]), json!([allow("iam:*", "*")]), Some("high iam-wildcard")),
@@ -188,6 +193,73 @@ fn a_policy_that_moves_is_new_only_to_another_principal() {
     assert_eq!(moved(other), ["high iam-wildcard aws_iam_role_policy.new"]);
 }
 
+fn replace(address: &str, before: Value, after: Value, unknown: Value) -> Value {
+    let mut replace = change(address, before, after);
+    replace["change"]["actions"] = json!(["delete", "create"]);
+    replace["change"]["after_unknown"] = unknown;
+    replace
+}
+
+#[test]
+fn an_attachment_is_new_to_another_role_but_not_to_a_renamed_one() {
+    let admin = |role: Value| json!({"role": role, "policy_arn": "arn:aws:iam::aws:policy/AdministratorAccess"});
+    let attachment = |role: Value| {
+        replace(
+            "aws_iam_role_policy_attachment.it",
+            admin(json!("ci")),
+            admin(role.clone()),
+            json!({"role": role.is_null()}),
+        )
+    };
+    let kept = change("aws_iam_role.ci", json!({"name": "ci"}), json!({"name": "ci"}));
+    let renamed = replace("aws_iam_role.ci", json!({"name": "ci"}), json!({"name": "ci2"}), json!({}));
+    for role in [json!("ci2"), Value::Null] {
+        assert_eq!(
+            found(&[kept.clone(), attachment(role.clone())]),
+            ["high admin-policy aws_iam_role_policy_attachment.it"]
+        );
+        assert_eq!(found(&[renamed.clone(), attachment(role)]), NONE);
+    }
+    let mut own = policy(json!([allow("*", "*")]));
+    own["arn"] = "arn:aws:iam::1:policy/all".into();
+    let attaches_own =
+        change("aws_iam_user_policy_attachment.it", Value::Null, json!({"user": "new", "policy_arn": own["arn"]}));
+    assert_eq!(
+        found(&[change("aws_iam_policy.all", own.clone(), own), attaches_own]),
+        ["high admin-policy aws_iam_user_policy_attachment.it"]
+    );
+}
+
+#[test]
+fn what_was_open_for_one_target_is_new_for_another() {
+    let url = |function: &str| json!({"function_name": function, "authorization_type": "NONE"});
+    let retargeted = replace("aws_lambda_function_url.it", url("hook"), url("admin"), json!({}));
+    assert_eq!(found(std::slice::from_ref(&retargeted)), ["high open-function-url aws_lambda_function_url.it"]);
+    assert_eq!(
+        found(&[retargeted, replace("aws_lambda_function.it", json!({"id": "hook"}), json!({}), json!({}))]),
+        NONE
+    );
+}
+
+#[test]
+fn taking_over_a_buckets_own_policy_and_acl_opens_nothing() {
+    let public = json!({"Statement": {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject"}}).to_string();
+    let bucket = json!({"id": "site", "bucket": "site", "policy": public, "acl": "public-read"});
+    let changes = [
+        change("aws_s3_bucket_acl.it", Value::Null, json!({"bucket": "site", "acl": "public-read"})),
+        change("aws_s3_bucket_policy.it", Value::Null, json!({"bucket": "site", "policy": public})),
+        change("aws_s3_bucket.it", bucket.clone(), bucket),
+    ];
+    assert_eq!((found(&changes).len(), found(&changes[..2]).len()), (0, 2));
+}
+
+#[test]
+fn dropping_an_inline_replica_destroys_it() {
+    let dropped =
+        change("aws_dynamodb_table.it", json!({"replica": [{"region_name": "eu-west-1"}]}), json!({"replica": []}));
+    assert_eq!(found(&[dropped]), ["high stateful-destroy aws_dynamodb_table.it"]);
+}
+
 #[test]
 fn a_rename_gets_its_moved_block() {
     let bucket = json!({"bucket": "logs"});
@@ -212,6 +284,8 @@ fn a_block_that_goes_with_its_bucket_is_no_finding() {
     );
     let bucket = change("aws_s3_bucket.it", json!({"id": "logs", "bucket": "logs"}), Value::Null);
     assert_eq!(found(std::slice::from_ref(&block)), ["high public-bucket aws_s3_bucket_public_access_block.it"]);
+    let namesake = change("aws_iam_user.it", json!({"id": "logs"}), Value::Null);
+    assert_eq!(found(&[block.clone(), namesake]).len(), 1);
     assert_eq!(found(&[block, bucket]), ["high stateful-destroy aws_s3_bucket.it"]);
 }
 

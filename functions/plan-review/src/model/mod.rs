@@ -100,10 +100,14 @@ pub(crate) async fn add(review: &mut Review, anthropic: &Anthropic, answers: Opt
         report.reviewed += chunk.len();
         report.cached += if asked.was_cached { chunk.len() } else { 0 };
         for finding in answer.findings {
-            if !chunk.iter().any(|(brief, _)| *brief.address() == finding.address) {
-                strays += 1;
-            } else if worst.get(&finding.address).is_none_or(|(severity, _)| *severity < finding.severity) {
-                worst.insert(finding.address, (finding.severity, finding.note));
+            // Models tend to drop or double the quotes around a key.
+            let unquoted = |address: &Text| address.as_str().replace(['"', '\\', '\''], "");
+            let mut addresses = chunk.iter().map(|(brief, _)| brief.address());
+            let exact = addresses.clone().find(|address| **address == finding.address);
+            match exact.or_else(|| addresses.find(|address| unquoted(address) == unquoted(&finding.address))) {
+                None => strays += 1,
+                Some(address) if worst.get(address).is_some_and(|(severity, _)| *severity >= finding.severity) => {}
+                Some(address) => drop(worst.insert(address.clone(), (finding.severity, finding.note))),
             }
         }
     }

@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 
 use crate::network::{self, Span};
-use crate::plan::{Change, Entry};
+use crate::plan::{Change, Entry, Verb};
 use crate::raw::Node;
 
 const GROUPS: &str = "aws_security_group aws_default_security_group";
@@ -158,7 +158,8 @@ pub(in crate::rules) fn permits_after(change: &Change<'_>) -> Vec<Permit> {
 pub(in crate::rules) fn unknown_attribute(change: &Change<'_>) -> Option<&'static str> {
     let block = inbound_block(change);
     if let Some(block) = block.filter(|block| change.unknown().get(block).is_true()) {
-        return change.is_configured(block).then_some(block);
+        // A provider computes the list only for a new group. A `dynamic` block is not in the configuration.
+        return (change.verb == Verb::Update || change.is_configured(block)).then_some(block);
     }
     // Only these types compute a source that the author leaves out.
     let computes_sources = change.is_any_of(OTHERS);

@@ -1,6 +1,6 @@
 //! Each group's rules across the whole plan, in whichever form they are written.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use ipnet::IpNet;
 
@@ -14,7 +14,8 @@ const PREFIX_LISTS: &str = "aws_ec2_managed_prefix_list aws_ec2_managed_prefix_l
 pub(in crate::rules) struct Groups {
     /// The address of each group and prefix list in the plan, by its id. A replacement keeps the address only.
     addresses: HashMap<String, String>,
-    known: HashSet<String>,
+    /// Whether each of them is destroyed or replaced.
+    known: HashMap<String, bool>,
     /// Each prefix list's networks, before and after.
     lists: HashMap<String, [Vec<IpNet>; 2]>,
     groups: HashMap<String, Group>,
@@ -55,7 +56,7 @@ impl Groups {
         }
         for change in plan.changes(|entry| is_relevant(entry) && parent_attribute(entry).is_none()) {
             let change = change?;
-            this.known.insert(change.address.to_string());
+            *this.known.entry(change.address.to_string()).or_default() |= change.destroys();
             this.addresses
                 .extend(change.before().get("id").str().map(|id| (id.to_owned(), change.address.to_string())));
         }
@@ -140,9 +141,11 @@ impl Groups {
             .flat_map(|reference| [format!("{prefix}{reference}"), format!("{prefix}{reference}{own_key}")]);
         let is_shared = !references.is_empty()
             && !references.iter().any(|name| name.starts_with("each.") || name.starts_with("count."));
-        match candidates.find(|address| self.known.contains(address)) {
+        match candidates.find(|address| self.known.contains_key(address)) {
             Some(address) => address,
             None if change.before().is_empty() && is_shared => prefix + &references.join(" "),
+            // The old group stays, with its id, so an unknown id is another group's.
+            None if self.known.get(&self.group_before(change)) == Some(&false) => change.address.to_string(),
             None => self.group_before(change),
         }
     }

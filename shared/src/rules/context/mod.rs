@@ -12,11 +12,20 @@ use self::groups::Groups;
 use self::permissions::Permissions;
 use crate::address::Address;
 use crate::plan::{Change, Entry, Plan, PlanError, Verb};
+use crate::raw::{Node, Raw};
 use crate::{Config, Text, text};
 
-/// The attributes by which a helper, such as a bucket's versioning, names what it configures.
-const PARENT_ATTRIBUTES: [&str; 6] =
-    ["bucket", "file_system_id", "plan_id", "detector_id", "backup_vault_name", "account_id"];
+/// What helpers, such as a bucket's versioning, configure, and the attribute by which they name it.
+const PARENTS: [(&str, &str); 5] = [
+    ("aws_s3_bucket", "bucket"),
+    ("aws_efs_file_system", "file_system_id"),
+    ("aws_backup_plan", "plan_id"),
+    ("aws_backup_vault", "backup_vault_name"),
+    ("aws_lambda_function", "function_name"),
+];
+
+/// A parent's type and id. A helper of the whole account has none.
+type Parent = Option<(&'static str, String)>;
 
 pub(crate) struct Context<'p> {
     pub(super) config: &'p Config,
@@ -24,26 +33,33 @@ pub(crate) struct Context<'p> {
     pub(super) permissions: Permissions,
     pub(super) renames: HashMap<Address, Text>,
     pub(super) drift: HashMap<&'p Address, &'p Entry<'p>>,
-    destroyed_ids: HashSet<String>,
+    /// Each bucket's ACL and grants from before the plan, if an ACL resource takes them over.
+    pub(super) bucket_acls: HashMap<String, Raw>,
+    destroyed: HashSet<Parent>,
     /// The type and parent of each helper that is created in place of a deleted one.
-    successors: HashSet<(String, String)>,
+    successors: HashSet<(String, Parent)>,
 }
 
 impl<'p> Context<'p> {
     pub(crate) fn new(plan: &'p Plan<'p>, config: &'p Config) -> Result<Self, PlanError> {
-        let deleted_types: HashSet<&str> =
-            plan.entries.iter().filter(|entry| entry.verb == Verb::Delete).map(Entry::type_name).collect();
-        let (mut destroyed_ids, mut successors) = (HashSet::new(), HashSet::new());
-        let is_successor = |entry: &Entry<'_>| entry.verb == Verb::Create && deleted_types.contains(entry.type_name());
-        for change in plan.changes(|entry| entry.destroys() || is_successor(entry)) {
-            let change = change?;
-            if change.verb == Verb::Create {
-                successors.insert((change.type_name().to_owned(), parent(change.after()).to_owned()));
-            } else if parent(change.before()).is_empty()
-                || matches!(change.type_name(), "aws_s3_bucket" | "aws_guardduty_detector")
-            {
-                destroyed_ids.extend(change.before().get("id").str().map(str::to_owned));
+        let types_with =
+            |verb| plan.entries.iter().filter(|entry| entry.verb == verb).map(Entry::type_name).collect::<HashSet<_>>();
+        let (deleted_types, created_types) = (types_with(Verb::Delete), types_with(Verb::Create));
+        let (mut destroyed, mut successors, mut bucket_acls) = (HashSet::new(), HashSet::new(), HashMap::new());
+        for (type_name, _) in PARENTS {
+            for change in plan.changes(|entry| entry.destroys() && entry.type_name() == type_name) {
+                destroyed.extend(change?.before().get("id").str().map(|id| Some((type_name, id.to_owned()))));
             }
+        }
+        for change in plan.changes(|entry| entry.verb == Verb::Create && deleted_types.contains(entry.type_name())) {
+            let change = change?;
+            successors.insert((change.type_name().to_owned(), parent(change.after())));
+        }
+        for change in
+            plan.changes(|entry| entry.type_name() == "aws_s3_bucket" && created_types.contains("aws_s3_bucket_acl"))
+        {
+            let change = change?;
+            bucket_acls.extend(change.before().get("id").str().map(|id| (id.to_owned(), change.before().to_raw())));
         }
         Ok(Self {
             config,
@@ -51,23 +67,32 @@ impl<'p> Context<'p> {
             permissions: Permissions::new(plan)?,
             renames: renames::find(plan, config, &deleted_types)?,
             drift: plan.drift.iter().map(|entry| (&entry.address, entry)).collect(),
-            destroyed_ids,
+            bucket_acls,
+            destroyed,
             successors,
         })
     }
 
-    /// Whether a helper is deleted while what it configures stays, with no other helper in its place.
+    /// Whether a helper now configures something else, while what it configured before stays.
+    pub(super) fn is_retargeted(&self, change: &Change<'_>) -> bool {
+        let (old, new) = (parent(change.before()), parent(change.after()));
+        // An unknown parent is most often the same one, read again from a data source.
+        change.verb == Verb::Replace && new.is_some() && old != new && !self.destroyed.contains(&old)
+    }
+
+    /// Whether a helper leaves what it configures, which stays, with no other helper in its place.
     pub(super) fn leaves_parent_bare(&self, change: &Change<'_>) -> bool {
         let parent = parent(change.before());
-        change.verb == Verb::Delete
-            && change.deposed.is_none()
-            && !self.destroyed_ids.contains(parent)
-            && !self.successors.contains(&(change.type_name().to_owned(), parent.to_owned()))
+        let is_deleted = change.verb == Verb::Delete && change.deposed.is_none() && !self.destroyed.contains(&parent);
+        (is_deleted || self.is_retargeted(change))
+            && !self.successors.contains(&(change.type_name().to_owned(), parent))
     }
 }
 
-fn parent(attributes: crate::raw::Node<'_>) -> &str {
-    PARENT_ATTRIBUTES.iter().find_map(|name| attributes.get(name).str()).unwrap_or_default()
+fn parent(attributes: Node<'_>) -> Parent {
+    // A function may be named by its ARN.
+    let id = |name| Some(attributes.get(name).str()?.rsplit(":function:").next()?.to_owned());
+    PARENTS.into_iter().find_map(|(type_name, name)| Some((type_name, id(name)?)))
 }
 
 /// Why Terraform deletes or replaces an object.
