@@ -1,3 +1,5 @@
+use std::mem::ManuallyDrop;
+
 use plan_review::StateEndpoint;
 use serde_json::{Map, Value};
 use shared::{Text, text};
@@ -40,7 +42,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<u8, Text> {
     let from_env = || host::env::var("TFWARDEN_STATE_URL").filter(|_| !arguments.sources.are_configured());
     let result = match arguments.state_url.clone().or_else(from_env) {
         Some(url) => StateEndpoint::from_env(&url)?.call(&arguments.tool, given.into()).await?,
-        None => Server::from_env(&arguments.sources.entries)?.call(&arguments.tool, given).await?,
+        // The process ends next, so a large state is not worth freeing.
+        None => ManuallyDrop::new(Server::from_env(&arguments.sources.entries)?).call(&arguments.tool, given).await?,
     };
     io::print(if arguments.json { format!("{result:#}\n") } else { render::for_a_person(&result) })?;
     Ok(0)

@@ -69,10 +69,21 @@ impl Secrets {
             return self.add_value(&document, false, depth + 1);
         }
         let text = text.trim();
-        self.push(text, certain);
         if text.contains('\n') {
-            text.lines().filter(|line| !line.starts_with("-----")).for_each(|line| self.add_text(line, false, DEEPEST));
-        } else if let Some(password) = shapes::url_password(text) {
+            // A key's lines are most of what is collected. Being long and unbroken, they have no parts to look for.
+            for line in text.lines().map(str::trim).filter(|line| !line.starts_with("-----")) {
+                if line.len() >= 60
+                    && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/'))
+                {
+                    self.certain.push(line.to_owned());
+                } else {
+                    self.add_text(line, false, DEEPEST);
+                }
+            }
+            return self.push(if text.len() < 500 { text } else { "" }, certain);
+        }
+        self.push(text, certain);
+        if let Some(password) = shapes::url_password(text) {
             self.push(password, true);
             self.push(&percent_encoding::percent_decode_str(password).decode_utf8_lossy(), true);
         } else if depth < DEEPEST
@@ -89,7 +100,7 @@ impl Secrets {
     }
 
     fn push(&mut self, secret: &str, certain: bool) {
-        if secret.len() < SHORTEST || identifiers::is_harmless(secret) || secret.eq_ignore_ascii_case("password") {
+        if secret.len() < SHORTEST {
             return;
         }
         let is_certain = certain || (words::looks_random(secret) && !identifiers::is_uuid(secret));
@@ -133,32 +144,45 @@ impl Copies {
 /// A sorted list. A state can hold thousands of keys while a reply shows a few short strings, so an automaton
 /// would take far longer to build than it could save.
 #[derive(Default)]
-struct Needles(Vec<String>);
+struct Needles {
+    sorted: Vec<String>,
+    /// By a hash of its first bytes, whether a needle may start so. This spares most positions the search.
+    starts: Vec<bool>,
+}
 
 impl Needles {
-    fn new(mut needles: Vec<String>) -> Self {
-        needles.retain(|needle| needle.len() >= SHORTEST);
-        needles.sort_unstable();
-        needles.dedup();
-        Self(needles)
+    fn new(mut sorted: Vec<String>) -> Self {
+        sorted.retain(|needle| needle.len() >= SHORTEST);
+        sorted.sort_unstable();
+        sorted.dedup();
+        let mut starts = vec![false; (sorted.len() * 32).next_power_of_two()];
+        for needle in &sorted {
+            let slot = slot(needle.as_bytes(), starts.len());
+            starts[slot] = true;
+        }
+        Self { sorted, starts }
     }
 
     /// The length of the longest needle that `haystack` starts with.
     fn longest_at(&self, mut haystack: &[u8]) -> Option<usize> {
-        while haystack.len() >= SHORTEST {
-            let before = self.0.partition_point(|needle| needle.as_bytes() <= haystack);
-            let nearest = self.0.get(before.checked_sub(1)?)?.as_bytes();
-            let common = nearest.iter().zip(haystack).take_while(|(a, b)| a == b).count();
-            if common == nearest.len() {
+        while haystack.len() >= SHORTEST && self.starts[slot(haystack, self.starts.len())] {
+            let before = self.sorted.partition_point(|needle| needle.as_bytes() <= haystack);
+            let nearest = self.sorted.get(before.checked_sub(1)?)?;
+            let common = nearest.bytes().zip(haystack).take_while(|(a, b)| a == *b).count();
+            // Few needles are ever met, so it is only now that a harmless one is ruled out.
+            if common == nearest.len()
+                && !identifiers::is_harmless(nearest)
+                && !nearest.eq_ignore_ascii_case("password")
+            {
                 return Some(common);
             }
-            haystack = &haystack[..common];
+            haystack = &haystack[..common.min(nearest.len() - 1)];
         }
         None
     }
 
     fn spans(&self, haystack: &[u8], depth: usize) -> Vec<Range<usize>> {
-        if self.0.is_empty() || haystack.len() < SHORTEST {
+        if self.sorted.is_empty() || haystack.len() < SHORTEST {
             return Vec::new();
         }
         let starts = 0..=haystack.len() - SHORTEST;
@@ -173,6 +197,12 @@ impl Needles {
         }
         spans
     }
+}
+
+/// `slots` is a power of two.
+fn slot(bytes: &[u8], slots: usize) -> usize {
+    let start = bytes.first_chunk::<SHORTEST>().map_or(0, |start| u64::from_le_bytes(*start));
+    (start.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & (slots - 1)
 }
 
 fn url_decodings(run: &[u8]) -> impl Iterator<Item = Vec<u8>> {

@@ -99,5 +99,5 @@ pub(super) fn is_common(text: &str) -> bool {
         all ddl mod running stopped failed succeeded postgres postgresql mysql mariadb redis string number plaintext parameter_store secrets_manager \
         application/json text/plain text/html utf-8 utc cmd cmd-shell sh bash /bin/sh /bin/bash -c *";
     pattern!(r"^(-?\d{1,5}|v?\d{1,3}(\.\d{1,3}){1,2})$").is_match(text)
-        || WORDS.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case(text))
+        || (text.len() <= 16 && WORDS.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case(text)))
 }

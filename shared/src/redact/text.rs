@@ -143,7 +143,7 @@ pub(crate) fn is_invisible(character: char) -> bool {
 
 /// Turns line breaks and tabs into spaces, and drops all other invisible characters.
 pub(super) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_invisible) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return Cow::Borrowed(text);
     }
     let spaced = text.chars().map(|character| if matches!(character, '\n' | '\t') { ' ' } else { character });

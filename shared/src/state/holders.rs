@@ -29,6 +29,7 @@ pub struct Holder {
 }
 
 /// A `terraform_remote_state` data source.
+#[derive(Clone)]
 pub struct RemoteState {
     pub address: Text,
     pub bucket: Option<Text>,
@@ -106,6 +107,10 @@ impl State {
     }
 
     pub fn remote_states(&self) -> Result<Vec<RemoteState>, StateError> {
+        self.remote_states.get_or_init(|| self.read_remote_states()).clone()
+    }
+
+    fn read_remote_states(&self) -> Result<Vec<RemoteState>, StateError> {
         let mut found = Vec::new();
         for object in self.objects().filter(|object| object.resource.type_name == "terraform_remote_state") {
             let shown = object.redact(object.raw_attributes()?, |name| matches!(name, "config" | "workspace"))?;

@@ -47,6 +47,7 @@ pub struct State {
     words: OnceLock<Arc<WordIndex>>,
     /// The position of the instance that has each name or id.
     names: OnceLock<HashMap<String, usize>>,
+    remote_states: OnceLock<Result<Vec<RemoteState>, StateError>>,
     was_scanned: AtomicBool,
 }
 
@@ -55,7 +56,7 @@ pub struct State {
 pub struct Lineage(String);
 
 struct Resource {
-    module: Vec<Step>,
+    module: Arc<[Step]>,
     mode: Mode,
     type_name: String,
     name: String,

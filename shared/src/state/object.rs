@@ -81,7 +81,7 @@ impl State {
     fn hidden_keys(&self) -> Result<&HiddenKeys, StateError> {
         let redactor = self.redactor()?;
         Ok(self.hidden_keys.get_or_init(|| {
-            let modules = self.resources.iter().flat_map(|resource| &resource.module).map(|step| &step.key);
+            let modules = self.resources.iter().flat_map(|resource| resource.module.iter()).map(|step| &step.key);
             let keys = modules.chain(self.instances.iter().map(|instance| &instance.key));
             redactor.hidden_keys(keys.filter_map(|key| match key {
                 Some(Key::Name(name)) => Some(name.as_str()),
@@ -167,7 +167,7 @@ impl<'a> Object<'a> {
     pub(super) fn raw_address(self) -> Address {
         let Resource { module, mode, type_name, name } = self.resource;
         let resource = Step { name: name.clone(), key: self.instance.key.clone() };
-        Address { module: module.clone(), mode: *mode, type_name: type_name.clone(), resource }
+        Address { module: module.to_vec(), mode: *mode, type_name: type_name.clone(), resource }
     }
 
     pub(super) fn shown_address(self) -> Result<Address, StateError> {

@@ -1,7 +1,7 @@
 //! Reads the version 4 format into an index.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -161,6 +161,7 @@ impl State {
             hidden_keys: Default::default(),
             words: Default::default(),
             names: Default::default(),
+            remote_states: Default::default(),
             was_scanned: Default::default(),
         }
     }
@@ -199,8 +200,11 @@ fn index(text: &str, buffer: &[u8], settings: Arc<RedactionSettings>) -> Result<
     for (name, output) in file.outputs.unwrap_or_default() {
         state.outputs.push(Output { name, value: range(output.value), sensitive: output.sensitive == Some(true) });
     }
+    let mut modules = HashMap::new();
     for (position, resource) in file.resources.unwrap_or_default().into_iter().enumerate() {
-        let module = address::parse_module(resource.module.as_ref().map_or("", |path| &path.0)).ok();
+        let path = resource.module.map(|path| path.0).unwrap_or_default();
+        let module =
+            modules.entry(path).or_insert_with_key(|path| address::parse_module(path).ok().map(Arc::from)).clone();
         let Some(module) = module.filter(|_| address::is_name(&resource.type_name) && address::is_name(&resource.name))
         else {
             return Err(StateError::Corrupt(text!("resource number {} has no valid address", position + 1)));

@@ -66,8 +66,10 @@ pub(super) fn versions(path: &Path) -> Result<VersionPage, Unreadable> {
 }
 
 pub(super) fn open(path: &Path, wanted: Wanted<'_>) -> Result<Option<Download>, Unreadable> {
-    let is_wanted = |snapshot: &Snapshot| !matches!(wanted, Wanted::Version(id) if id != snapshot.version.id);
-    let found = snapshots(path).and_then(|all| all.into_iter().find(is_wanted).ok_or(ErrorKind::NotFound.into()));
+    let found = match wanted {
+        Wanted::Version(name) if path.is_dir() => snapshot(path.join(name), name.to_owned()),
+        _ => snapshots(path).and_then(|all| all.into_iter().next().ok_or(ErrorKind::NotFound.into())),
+    };
     let Snapshot { path, size, version } = found.map_err(unreadable)?;
     if matches!(wanted, Wanted::Current { unless: Some(etag) } if etag == version.etag) {
         return Ok(None);
