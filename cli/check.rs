@@ -22,7 +22,7 @@ type Trial = (Text, Result<Text, Text>);
 pub(crate) async fn run(arguments: Arguments) -> Result<u8, Text> {
     let mut trials: Vec<Trial> = Vec::new();
     if Path::new(io::DEFAULT_CONFIG).exists() {
-        trials.push((text!("{}", io::DEFAULT_CONFIG), io::config(None).map(|_| text!("valid"))));
+        trials.push((text!("settings"), io::config(None).map(|_| text!("{} is valid", io::DEFAULT_CONFIG))));
     }
     if arguments.sources.are_configured() {
         trials.extend(Server::from_env(&arguments.sources.entries)?.check().await);

@@ -20,7 +20,7 @@ pub(crate) struct Arguments {
     /// [default: ./tfwarden.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Exit 1 if precision or recall is below this
+    /// Exit 1 if precision or recall is below this, from 0 to 1
     #[arg(long, value_name = "SCORE", default_value_t = 0.0)]
     at_least: f64,
 }
@@ -71,6 +71,9 @@ enum Said {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<u8, Text> {
+    if !(0.0..=1.0).contains(&arguments.at_least) {
+        return Err(text!("--at-least takes a score from 0 to 1, such as 0.95"));
+    }
     let rows = read_labels(&arguments.folder.join("labels.tsv"))?;
     let (config, reviewer) =
         (io::config(arguments.config.as_deref())?, Reviewer::from_env(arguments.with_model, None)?);

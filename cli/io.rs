@@ -15,7 +15,8 @@ pub(crate) fn show(path: &Path) -> Text {
 }
 
 pub(crate) fn cannot(verb: &'static str, path: &Path, error: &std::io::Error) -> Text {
-    text!("cannot {} {}: {}; check the path", verb, show(path), Text::from_identifier(&error.kind().to_string()))
+    let cause = error.kind().to_string().replace("entity not found", "no such file");
+    text!("cannot {} {}: {}; check the path", verb, show(path), Text::from_identifier(&cause))
 }
 
 /// Reads a file, or stdin for `-`, up to the size limit.

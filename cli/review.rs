@@ -13,7 +13,7 @@ pub(crate) struct Arguments {
     #[arg(required = true, value_name = "PLAN")]
     plans: Vec<PathBuf>,
     /// The stack's name, which waivers match [default: the file's name, or its folder for plan.json]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = stack_name)]
     stack: Option<StackName>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -23,7 +23,7 @@ pub(crate) struct Arguments {
     /// Report what would block, but pass
     #[arg(long)]
     comment_only: bool,
-    /// Also ask Claude about the redacted changes. Needs ANTHROPIC_API_KEY
+    /// Also ask Claude about the redacted changes. Without ANTHROPIC_API_KEY, the report says "rules only"
     #[arg(long)]
     with_model: bool,
     /// Look up other stacks' use of what is destroyed. The token is TFWARDEN_STATE_TOKEN
@@ -37,6 +37,11 @@ pub(crate) enum Format {
     Markdown,
     Json,
     Sarif,
+}
+
+/// Takes a folder as a shell completes it.
+pub(crate) fn stack_name(name: &str) -> Result<StackName, shared::StackNameError> {
+    name.trim_start_matches("./").trim_end_matches('/').parse()
 }
 
 /// Prints the report, and gives its exit code.
@@ -70,7 +75,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<u8, Text> {
     };
     let config = io::config(arguments.config.as_deref())?;
     let reviewer = Reviewer::from_env(arguments.with_model, arguments.state_url.as_deref())?;
-    let enforcement = if arguments.comment_only { Enforcement::Comment } else { Enforcement::Gate };
+    let enforcement = if arguments.comment_only { Enforcement::Comment } else { host::env::enforcement()? };
     let mut stacks = Vec::new();
     for (path, name) in arguments.plans.iter().zip(&names) {
         stacks.extend(review_file(&reviewer, path, name, &config, enforcement).await);

@@ -8,7 +8,7 @@ use shared::report::{Report, StackReport};
 use shared::{StackName, Text, UploadKey, text};
 
 use crate::io;
-use crate::review::{Format, conclude};
+use crate::review::{Format, conclude, stack_name};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     bucket: String,
     /// The stack's name. Its folder in the repository makes the best one
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = stack_name)]
     stack: StackName,
     /// [default: found on GitHub Actions]
     #[arg(long, value_name = "OWNER/REPO")]

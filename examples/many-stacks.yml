@@ -28,8 +28,9 @@ jobs:
       - name: Find the changed stacks
         id: find
         run: |
-          backends=$(git -c core.quotePath=false grep -lE '^\s*(backend\s+"|cloud\s*\{)' -- '*/*.tf') ||
+          backends=$(git -c core.quotePath=false grep -lE '^\s*(backend\s+"|cloud\s*\{)' -- '*.tf') ||
             { echo "::error::No folder names a backend, so no stack was found."; exit 1; }
+          ! grep -qv / <<< "$backends" || { echo "::error::The root is a stack; give it a job of its own."; exit 1; }
           changed=$(jq -cn --arg backends "$backends" \
             --arg files "$(git -c core.quotePath=false diff --name-only --no-renames HEAD^ HEAD)" '
             ($backends | split("\n") | map(sub("[^/]*$"; ""))) as $stacks

@@ -93,3 +93,4 @@ def test_the_matrix_holds_the_changed_stacks(tmp_path):
     assert changed_by("envs/ab/main.tf", backend) == ["envs/ab"]
     assert changed_by("README.md") == []
     assert changed_by("modules/db/main.tf") == ["envs/a", "envs/ab"]
+    assert changed_by("main.tf", backend) == "failed"

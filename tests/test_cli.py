@@ -26,6 +26,7 @@ def test_the_score_has_not_dropped(cli, corpus, score):
 
 def test_exit_codes_and_stack_names(cli):
     assert cli("review", PASSES)[0] == cli("review", BLOCKED, "--comment-only")[0] == 0
+    assert cli("review", BLOCKED, "--stack", "./envs/prod/", TFWARDEN_ENFORCEMENT="comment")[0] == 0
     assert cli("review", "-", stdin=BLOCKED.read_text())[0] == 1
     code, output, error = cli("review", BLOCKED, "envs/prod/plan.json", "--format", "json")
     stacks = [(stack["stack"], stack["verdict"]) for stack in json.loads(output)["stacks"]]

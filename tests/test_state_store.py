@@ -131,7 +131,7 @@ def test_a_cached_state_is_revalidated_and_revocation_stops_it(aws, serve):
 def test_slow_failing_and_truncated_replies_give_a_partial_answer(aws, serve):
     def misbehave(request):
         if request.path.endswith("/slow"):
-            time.sleep(8)
+            time.sleep(12)
         if request.path.endswith("/failing"):
             return s3_error(503, "SlowDown")
         if request.path.endswith("/truncated"):
@@ -139,7 +139,7 @@ def test_slow_failing_and_truncated_replies_give_a_partial_answer(aws, serve):
 
     stacks = aws.upload_estate() + "".join(f",{name}=s3://{BUCKET}/{name}" for name in ("slow", "failing", "truncated"))
     aws.intercept = misbehave
-    answer = serve(stacks, AWS_LAMBDA_FUNCTION_TIMEOUT="6").call("find_by_cloud_id", cloud_id=GROUP_ID)
+    answer = serve(stacks, AWS_LAMBDA_FUNCTION_TIMEOUT="11").call("find_by_cloud_id", cloud_id=GROUP_ID)
     assert answer["matches"][0]["stack"] == "data" and not answer["complete"]
     kinds = {stack: reason.split(":")[0] for stack, reason in reasons(answer).items()}
     assert kinds == {"slow": "not reached", "failing": "unavailable", "truncated": "unavailable"}

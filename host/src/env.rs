@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use shared::{Text, text};
+use shared::{Enforcement, Text, text};
 
 const MIB: u64 = 1 << 20;
 
@@ -32,6 +32,10 @@ pub fn choice<T: Copy, const N: usize>(name: &'static str, choices: [(&'static s
     chosen
         .map(|(_, meaning)| *meaning)
         .ok_or_else(|| text!("{} must be one of: {}", name, Text::list(choices.map(|(word, _)| word), N)))
+}
+
+pub fn enforcement() -> Result<Enforcement, Text> {
+    choice("TFWARDEN_ENFORCEMENT", [("gate", Enforcement::Gate), ("comment", Enforcement::Comment)])
 }
 
 /// The largest state or plan that is read.

@@ -42,7 +42,7 @@ pub struct Address {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "that is not a resource address; write it as `terraform state list` does: module.db[\"eu\"].aws_db_instance.main[0]"
+    "that is not a resource address; write it as `terraform state list` does: module.db[\"eu\"].aws_db_instance.main[0], in single quotes in a shell"
 )]
 pub struct AddressError;
 

@@ -59,7 +59,9 @@ class Deployment:
         kind = self.present[resource]["Type"].split("::")[1].lower()
         if kind == "s3":
             return "arn:aws:s3:::" * bool(attribute) + self.resolve(self.present[resource]["Properties"]["BucketName"])
-        return f"arn:aws:{kind}:{'' if kind == 'iam' else 'us-east-1'}:{ACCOUNT}:{resource}"
+        if kind == "iam":
+            return f"arn:aws:iam::{ACCOUNT}:role/{resource}"
+        return f"arn:aws:{kind}:us-east-1:{ACCOUNT}:{resource}"
 
     def resolve(self, node):
         if isinstance(node, list):

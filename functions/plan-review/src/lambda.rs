@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use aws_lambda_events::s3::S3EventRecord;
+use aws_lambda_events::s3::S3Object;
 use host::logging::{self, Style};
 use lambda_runtime::LambdaEvent;
 use serde::Deserialize;
@@ -61,22 +61,25 @@ impl Function {
         };
         let deadline = host::leaving(end, 20, Duration::from_secs(1));
         let run = |record| async move {
-            let record = S3EventRecord::deserialize(record).map_err(|_| text!("a record is not an S3 notification"))?;
-            let Some(job) = self.job(record, deadline) else { return Ok(()) };
+            let Some(job) = self.job(record, deadline)? else { return Ok(()) };
             timeout_at(deadline, job.run()).await.unwrap_or_else(|_| Err(text!("time ran out while publishing")))
         };
         futures::future::join_all(records.iter().map(run)).await.into_iter().collect()
     }
 
     /// `None` for a record that is not a plan's upload. A retry would not change that.
-    fn job(&self, record: S3EventRecord, deadline: Instant) -> Option<Job<'_>> {
-        let object = record.s3.object;
-        let encoded = object
-            .key
-            .filter(|_| record.event_name.is_none_or(|name| name.contains("ObjectCreated")))?
-            .replace('+', " ");
+    fn job(&self, record: &Value, deadline: Instant) -> Result<Option<Job<'_>>, Text> {
+        // Only the parts that are used must be there, so that an event written by hand works too.
+        let (Ok(object), Some(bucket)) =
+            (S3Object::deserialize(&record["s3"]["object"]), record["s3"]["bucket"]["name"].as_str())
+        else {
+            return Err(text!("a record is not an S3 notification"));
+        };
+        let is_upload = record["eventName"].as_str().is_none_or(|name| name.contains("ObjectCreated"));
+        let encoded = object.key.unwrap_or_default().replace('+', " ");
         let key = percent_encoding::percent_decode_str(&encoded).decode_utf8_lossy().parse::<UploadKey>();
-        let key = key.inspect_err(|error| tracing::warn!(%error, "an upload was ignored")).ok()?;
+        let key = key.inspect_err(|error| tracing::warn!(%error, "an upload was ignored"));
+        let Some(key) = key.ok().filter(|_| is_upload) else { return Ok(None) };
         let known = |value: Option<String>| {
             value
                 .filter(|value| !value.is_empty() && value != "null")
@@ -89,8 +92,7 @@ impl Function {
         upload.version_id = known(object.version_id);
         upload.etag = known(object.e_tag);
         upload.sequencer = known(object.sequencer);
-        let bucket =
-            Bucket { client: self.s3.clone(), name: record.s3.bucket.name?, size_limit: self.settings.size_limit };
-        Some(Job { function: self, bucket, key, upload, deadline })
+        let bucket = Bucket { client: self.s3.clone(), name: bucket.to_owned(), size_limit: self.settings.size_limit };
+        Ok(Some(Job { function: self, bucket, key, upload, deadline }))
     }
 }

@@ -25,10 +25,7 @@ impl Settings {
         }
         Ok(Self {
             repositories,
-            enforcement: env::choice(
-                "TFWARDEN_ENFORCEMENT",
-                [("gate", Enforcement::Gate), ("comment", Enforcement::Comment)],
-            )?,
+            enforcement: env::enforcement()?,
             sets_statuses: env::choice("TFWARDEN_STATUSES", [("on", true), ("off", false)])?,
             size_limit: SizeLimit::from_env()?,
             github_url: url_or("GITHUB_API_URL", "https://api.github.com")?,

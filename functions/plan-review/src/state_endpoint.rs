@@ -54,8 +54,11 @@ impl StateEndpoint {
         let said = |value: &Value| value.as_str().map(|text| Text::from_identifier(text).capped(1000));
         match (reply.status, answer["result"]["structuredContent"].take()) {
             (200, result) if result.is_object() && answer["result"]["isError"] != true => Ok(redact_again(result)),
+            (401, _) if self.token.is_none() => Err(text!(
+                "the state endpoint answered 401, and no token was sent; set TFWARDEN_STATE_TOKEN, or state_token in the function's secret"
+            )),
             (401, _) => Err(text!(
-                "the state endpoint answered 401; set TFWARDEN_STATE_TOKEN, or state_token in the function's secret, to a token whose digest it has"
+                "the state endpoint answered 401; set TFWARDEN_STATE_TOKEN, or state_token in the function's secret, to a current token, which starts with tfw_ and is not its sha256"
             )),
             (403, _) => {
                 Err(text!("the state endpoint answered 403; tfwarden reaches it only under TFWARDEN_AUTH=bearer"))

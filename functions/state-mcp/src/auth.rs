@@ -112,7 +112,7 @@ impl Authentication {
                 matches
                     .first()
                     .map(|known| known.caller.clone())
-                    .ok_or("the token was not accepted; ask the operator for a current one")
+                    .ok_or("the token was not accepted; send a current one, and not its digest")
             }
         }
     }

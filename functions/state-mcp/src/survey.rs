@@ -82,7 +82,7 @@ impl Call {
         while let Some((stack, result)) = results.next().await {
             match result {
                 Ok((as_of, answer)) => {
-                    survey.as_of = survey.as_of.min(as_of);
+                    survey.as_of = if survey.answers.is_empty() { as_of } else { survey.as_of.min(as_of) };
                     survey.answers.push((stack, answer));
                 }
                 Err(reason) => survey.unreadable.push(UnreadableStack { stack: text!("{}", stack.name), reason }),

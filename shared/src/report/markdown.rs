@@ -189,11 +189,12 @@ fn prose(text: &Text) -> String {
         words.into_iter().filter(|word| !word.is_empty()).map(move |word| (word, n % 2 == 1))
     });
     let words = quoted.map(|(word, is_quoted)| {
-        let body = word.trim_end_matches([',', '.', ';', ':']);
+        let body = word.trim_end_matches([',', '.', ';', ':', ')']);
+        let opened = body.strip_prefix('(').filter(|inner| !inner.is_empty());
         match body {
             _ if is_quoted || (body.is_empty() && word.len() > 1) => code(word),
             _ if plain.is_match(word) => word.replace("->", "→"),
-            _ => code(body) + &word[body.len()..],
+            _ => opened.map_or_else(|| code(body), |inner| format!("({}", code(inner))) + &word[body.len()..],
         }
     });
     words.collect::<Vec<_>>().join(" ")
@@ -209,7 +210,7 @@ mod tests {
             "cc @team #12 GH-7 www.a.io ![i](http://a.io/p) a|b <!-- tfwarden --> <img> **b** `` ` :+1:",
         );
         let outside_code: String = prose(&hostile).split('`').step_by(2).collect();
-        assert_eq!(outside_code.split_whitespace().collect::<Vec<_>>(), ["cc", "tfwarden"]);
+        assert_eq!(outside_code.split_whitespace().collect::<Vec<_>>(), ["cc", ")", "tfwarden"]);
         assert!(!prose(&hostile).contains("<!--"));
         assert_eq!(code("a``b"), "``` a``b ```");
     }

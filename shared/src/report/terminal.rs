@@ -26,7 +26,7 @@ fn stack(report: &StackReport) -> String {
         )];
         lines.extend(finding.details().map(|(label, text)| format!("  {label:<7}{text}")));
         lines.extend(finding.moved_block().into_iter().flatten().map(|line| format!("         {line}")));
-        lines.extend(finding.blocks().then(|| format!("  id     {}", finding.fingerprint)));
+        lines.extend(finding.blocks().then(|| format!("  fingerprint {}", finding.fingerprint)));
         paragraphs.push(lines);
     }
     paragraphs.push(

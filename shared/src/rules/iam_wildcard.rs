@@ -1,4 +1,5 @@
-use super::context::permissions::{self, IDENTITY_POLICIES};
+use super::context::permissions;
+use super::context::policy_places::IDENTITY_POLICIES;
 use super::prelude::*;
 use crate::policy::{Grant, Scope};
 

@@ -1,4 +1,5 @@
-use super::context::permissions::{self, RESOURCE_POLICIES};
+use super::context::permissions;
+use super::context::policy_places::RESOURCE_POLICIES;
 use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::context::permissions::{ATTACHMENTS, IDENTITY_POLICIES, RESOURCE_POLICIES};
+use super::context::policy_places::{ATTACHMENTS, IDENTITY_POLICIES, RESOURCE_POLICIES};
 use super::*;
 use crate::testing::{change, fixture, plan, report};
 

@@ -112,7 +112,7 @@ impl<'a> Object<'a> {
         Text::from_identifier(&self.resource.type_name)
     }
 
-    pub fn is_managed(self) -> bool {
+    pub(super) fn is_managed(self) -> bool {
         self.resource.mode == Mode::Managed
     }
 

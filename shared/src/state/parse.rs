@@ -31,6 +31,10 @@ pub enum StateError {
         "not a state file: it has no `version`; point at the .tfstate itself, not at the output of `terraform show -json`"
     )]
     NotState,
+    #[error(
+        "not a state file: this holds a working directory's backend settings; point at the s3:// location that it names"
+    )]
+    BackendSettings,
     #[error("corrupt: {0}; restore an earlier version of the file")]
     Corrupt(Text),
     #[error(
@@ -50,6 +54,7 @@ impl From<StateError> for Text {
 struct Envelope {
     version: Option<u64>,
     encryption_version: Option<IgnoredAny>,
+    backend: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -171,6 +176,7 @@ fn refusal(text: &str, error: Option<serde_json::Error>) -> StateError {
     match (serde_json::from_str::<Envelope>(text), error) {
         _ if text.trim().is_empty() => StateError::Empty,
         (Ok(Envelope { encryption_version: Some(_), .. }), _) => StateError::Encrypted,
+        (Ok(Envelope { backend: Some(_), .. }), _) => StateError::BackendSettings,
         (Ok(Envelope { version: Some(version), .. }), _) if version != 4 => StateError::Version(version),
         (Ok(Envelope { version: None, .. }), _) | (_, None) => StateError::NotState,
         (_, Some(error)) => StateError::Corrupt(json::describe(&error)),

@@ -90,7 +90,7 @@ impl Changed {
                 .map(|address| Self::new(address, change, &[]))
                 .collect::<Vec<_>>()
         };
-        let edits = diff.modified.iter().filter(|edit| is_wanted(&edit.address)).map(|edit| Self::of_edit(edit));
+        let edits = diff.modified.iter().filter(|edit| is_wanted(&edit.address)).map(Self::of_edit);
         let moves = diff.moved.iter().filter(|moved| is_wanted(&moved.from) || is_wanted(&moved.to));
         let moves = moves.map(|moved| Self {
             address: moved.to.clone(),

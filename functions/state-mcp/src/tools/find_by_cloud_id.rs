@@ -61,7 +61,9 @@ pub(super) async fn run(call: &Call, arguments: Arguments, page: &mut Page) -> R
     let coverage = Coverage::of(&survey, page);
     let (searched, unread) = (Text::count(coverage.searched, "stack"), Text::count(survey.unreadable.len(), "stack"));
     let summary = match &owners[..] {
-        [] if coverage.searched == 0 => text!("Nothing is known, because no stack could be searched."),
+        [] if coverage.searched == 0 => {
+            text!("Nothing is known, because no stack could be searched. `tfwarden check` says why.")
+        }
         [] if coverage.complete => text!("No owner in the {} searched.", searched),
         [] => text!("No owner in the {} searched, but {} could not be read and may own it.", searched, unread),
         [(stack, owner)] => text!("{} in {} owns it.", owner.address, stack),

@@ -3,6 +3,7 @@
 pub(super) mod firewall;
 mod groups;
 pub(super) mod permissions;
+pub(super) mod policy_places;
 mod renames;
 pub(super) mod stateful;
 
