@@ -91,13 +91,13 @@ fn is_email(text: &str) -> bool {
     text.split_once('@').is_some_and(|(user, host)| pattern!("^[a-z][a-z.+_-]{0,30}$").is_match(user) && is_host(host))
 }
 
-/// A small number, or a word that settings are full of.
+/// A small number, an instance type, or a word that settings are full of.
 pub(super) fn is_common(text: &str) -> bool {
     const WORDS: &str = "true false yes no on off none null enabled disabled default auto required optional \
         prod production staging stage dev development test testing qa uat sandbox local localhost \
         trace debug info warn warning error fatal json text tcp udp http https grpc get post put patch delete head \
         all ddl mod running stopped failed succeeded postgres postgresql mysql mariadb redis string number plaintext parameter_store secrets_manager \
         application/json text/plain text/html utf-8 utc cmd cmd-shell sh bash /bin/sh /bin/bash -c *";
-    pattern!(r"^(-?\d{1,5}|v?\d{1,3}(\.\d{1,3}){1,2})$").is_match(text)
+    pattern!(r"^(-?\d{1,5}|v?\d{1,3}(\.\d{1,3}){1,2}|(db\.|cache\.)?[a-z]\d[a-z]{0,3}\.(nano|micro|small|medium|\d{0,2}x?large))$").is_match(text)
         || (text.len() <= 16 && WORDS.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case(text)))
 }

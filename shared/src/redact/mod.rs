@@ -73,6 +73,8 @@ impl Layer {
 enum Reading {
     /// An id or a name, where random characters are normal.
     Identifier,
+    /// What an operator's exception shows: like an identifier, but no kind of copy is let through.
+    Excepted,
     /// Any other attribute: words that look random are hidden.
     Setting,
     /// Text that people write: long words that mix letters and digits are hidden too.

@@ -29,7 +29,7 @@ pub(super) fn spans(text: &str, reading: Reading) -> Vec<Range<usize>> {
         });
         spans.extend(assigned);
     }
-    if reading != Reading::Identifier {
+    if matches!(reading, Reading::Setting | Reading::Prose) {
         let outside_urls = word_spans(text).filter(|word| !contains(&urls, word));
         spans.extend(outside_urls.filter(|word| is_suspect(&text[word.clone()], reading)));
     }

@@ -235,7 +235,7 @@ fn an_operator_adds_names_and_exceptions_but_cannot_unhide_a_secret() {
         json!({"a": "blue", "b": "marked", "c": WORDS, "d": "xoxb-aaaa-bbbb-cccc-dddd", "homeRegion": "eu-west-1"});
     let resources = [
         resource("acme_widget", widget, json!([[attr("b")]])),
-        resource("random_password", json!({"result": WORDS}), json!([])),
+        resource("random_pet", json!({"id": WORDS}), json!([])),
     ];
     let expected = json!({"a": "blue", "b": "[hidden:mark]", "c": "[hidden:copy]", "d": "[hidden:shape]", "homeRegion": "[hidden:name]"});
     assert_eq!(attributes(&state_with(&resources, settings), "acme_widget.it"), expected);

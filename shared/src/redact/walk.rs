@@ -135,8 +135,9 @@ impl<'a> Walk<'a> {
             || (parent.zone == Zone::Tags && parent.name == "dimensions" && !names::suggests_secret(&name))
         {
             place.vouched = Some(Reading::Setting);
-        } else if settings.shows(self.kind.name, &name, &value) || names::is_excepted_for(self.kind.name, &name, &value)
-        {
+        } else if settings.shows(self.kind.name, &name, &value) {
+            place.vouched = Some(Reading::Excepted);
+        } else if names::is_excepted_for(self.kind.name, &name, &value) {
             place.vouched = Some(Reading::Identifier);
         } else if names::suggests_secret(&name) {
             let has_fixed_name = is_typed || parent.zone == Zone::Document;
@@ -197,7 +198,7 @@ impl<'a> Walk<'a> {
         }
         let is_scheme = |scheme: &str| crate::pattern::pattern!("^[a-z][a-z0-9+:]{1,20}$").is_match(scheme);
         match shapes::split_url(text).filter(|_| !text.contains(char::is_whitespace)) {
-            Some((scheme, host, tail)) if is_scheme(scheme) && identifiers::is_identifier(host) => {
+            Some((scheme, host, tail)) if is_scheme(scheme) && (scheme == "s3" || identifiers::is_identifier(host)) => {
                 let login = if text.len() > scheme.len() + 3 + host.len() + tail.len() {
                     format!("{}@", layer.marker())
                 } else {
