@@ -188,6 +188,16 @@ impl<'p> Change<'p> {
             .collect()
     }
 
+    /// The `aws_iam_policy_document` that the value at this path comes from, if it is read only at apply.
+    pub(crate) fn pending_document(&self, path: &str) -> Option<Self> {
+        let prefix = self.address.module_prefix();
+        let entry = self
+            .references(path)
+            .into_iter()
+            .find_map(|name| self.plan.pending_documents.get(&format!("{prefix}{name}")))?;
+        Self::open(self.plan, entry).ok()
+    }
+
     /// The top-level attributes that force a replacement.
     pub(crate) fn forcing_attributes(&self) -> Vec<String> {
         let paths = parse(self.sides.replace_paths).unwrap_or_default();

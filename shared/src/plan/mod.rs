@@ -25,6 +25,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) invocations: Vec<Text>,
     pub(crate) is_incomplete: bool,
     pub(crate) redactor: Redactor,
+    /// The policy documents that are read only at apply, by address.
+    pending_documents: HashMap<String, Entry<'a>>,
     hidden_keys: HiddenKeys,
     configuration: Configuration<'a>,
     /// Who depends on each resource, by the prior state's record.
@@ -49,9 +51,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, PlanErro
     json::decode(bytes).ok_or(PlanError::NotText)
 }
 
-fn entries<'a>(changes: impl IntoIterator<Item = FileChange<'a>>) -> Result<Vec<Entry<'a>>, PlanError> {
+fn entries<'a>(changes: impl IntoIterator<Item = FileChange<'a>>, mode: Mode) -> Result<Vec<Entry<'a>>, PlanError> {
     let mut entries = changes.into_iter().map(Entry::new).collect::<Result<Vec<_>, _>>()?;
-    entries.retain(|entry| entry.address.mode == Mode::Managed);
+    entries.retain(|entry| entry.address.mode == mode);
     entries.sort_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
     Ok(entries)
 }
@@ -66,12 +68,15 @@ impl<'a> Plan<'a> {
                 dependents.entry(dependency.0.to_string()).or_default().push(address.clone());
             }
         }
-        let (changes, drift) = (
-            entries(file.resource_changes.into_iter().flatten())?,
-            entries(file.resource_drift.into_iter().flatten())?,
-        );
-        let deferred =
-            entries(file.deferred_changes.into_iter().flatten().filter_map(|deferred| deferred.resource_change))?;
+        let is_document = |change: &FileChange<'_>| {
+            change.address.0.parse::<Address>().is_ok_and(|address| address.type_name == "aws_iam_policy_document")
+        };
+        let (documents, changes): (Vec<_>, Vec<_>) = file.resource_changes.into_iter().flatten().partition(is_document);
+        let documents = entries(documents, Mode::Data)?.into_iter().map(|entry| (entry.address.to_string(), entry));
+        let changes = entries(changes, Mode::Managed)?;
+        let drift = entries(file.resource_drift.into_iter().flatten(), Mode::Managed)?;
+        let deferred = file.deferred_changes.into_iter().flatten().filter_map(|deferred| deferred.resource_change);
+        let deferred = entries(deferred, Mode::Managed)?;
         let addresses = [&changes, &drift, &deferred]
             .into_iter()
             .flatten()
@@ -90,6 +95,7 @@ impl<'a> Plan<'a> {
         invocations.sort();
         Ok(Self {
             entries: changes,
+            pending_documents: documents.collect(),
             drift,
             deferred: deferred.iter().map(|entry| hidden_keys.show(&entry.address)).collect(),
             invocations,

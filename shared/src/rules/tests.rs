@@ -110,10 +110,7 @@ fn every_type_and_attribute_is_in_a_providers_schema() {
     assert_eq!(types.into_iter().filter(|name| !schema.contains_key(name)).collect::<Vec<_>>(), NONE);
     let reads = regex::Regex::new(r#"\.(?:get|all)\("([a-z_.0-9]+)"\)"#).unwrap();
     let attributes = reads.captures_iter(&source).flat_map(|found| found.get(1).unwrap().as_str().split('.'));
-    assert_eq!(
-        attributes.filter(|name| !anywhere.contains(name) && !schema.contains_key(name)).collect::<Vec<_>>(),
-        NONE
-    );
+    assert_eq!(attributes.filter(|name| !anywhere.contains(name)).collect::<Vec<_>>(), NONE);
 }
 
 #[test]
@@ -258,6 +255,13 @@ fn dropping_an_inline_replica_destroys_it() {
     let dropped =
         change("aws_dynamodb_table.it", json!({"replica": [{"region_name": "eu-west-1"}]}), json!({"replica": []}));
     assert_eq!(found(&[dropped]), ["high stateful-destroy aws_dynamodb_table.it"]);
+}
+
+#[test]
+fn a_wildcard_is_seen_in_a_document_that_is_read_at_apply() {
+    let text = report(fixture("rule-plans/pending-switches.json"), "").to_terminal();
+    assert!(text.contains("high[iam-wildcard] aws_iam_policy.deploy newly allows *\n"), "{text}");
+    assert!(text.contains("not checked[iam-wildcard] aws_iam_policy.deploy"), "{text}");
 }
 
 #[test]

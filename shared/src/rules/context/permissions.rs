@@ -55,7 +55,7 @@ fn policies<'a>(table: &Table, entry: &Entry<'_>, side: Node<'a>) -> impl Iterat
     documents.into_iter().filter_map(Node::str).filter(|json| !json.trim().is_empty())
 }
 
-fn identity_grants(entry: &Entry<'_>, side: Node<'_>) -> Vec<Grant> {
+pub(in crate::rules) fn identity_grants(entry: &Entry<'_>, side: Node<'_>) -> Vec<Grant> {
     policies(&IDENTITY_POLICIES, entry, side)
         .filter_map(Policy::parse)
         .flat_map(|policy| policy.grants(is_notable))

@@ -66,6 +66,6 @@ pub(in crate::rules) const ATTACHMENTS: [(&str, &str); 4] = [
 
 pub(in crate::rules) type Table = [(&'static str, &'static str)];
 
-pub(super) fn attribute(table: &Table, entry: &Entry<'_>) -> Option<&'static str> {
+pub(in crate::rules) fn attribute(table: &Table, entry: &Entry<'_>) -> Option<&'static str> {
     table.iter().find(|(_, types)| entry.is_any_of(types)).map(|(attribute, _)| *attribute)
 }
