@@ -102,6 +102,11 @@ def test_an_unversioned_bucket_is_never_unchanged(aws, serve, cli):
     assert code == 2 and "enable versioning" in output
 
 
+def test_the_templates_empty_endpoint_counts_as_unset(aws, serve):
+    agent = serve(aws.upload_estate(), AWS_ENDPOINT_URL="", AWS_ENDPOINT_URL_S3=aws.url)
+    assert agent.call("state_summary", stack="data")["serial"] == 8
+
+
 def test_a_bucket_in_another_region_is_followed(aws, agent):
     def redirect(request):
         if "/eu-west-1/s3/" not in request.headers["Authorization"]:
