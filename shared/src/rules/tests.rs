@@ -110,7 +110,9 @@ fn every_type_and_attribute_is_in_a_providers_schema() {
     assert_eq!(types.into_iter().filter(|name| !schema.contains_key(name)).collect::<Vec<_>>(), NONE);
     let reads = regex::Regex::new(r#"\.(?:get|all)\("([a-z_.0-9]+)"\)"#).unwrap();
     let attributes = reads.captures_iter(&source).flat_map(|found| found.get(1).unwrap().as_str().split('.'));
-    assert_eq!(attributes.filter(|name| !anywhere.contains(name)).collect::<Vec<_>>(), NONE);
+    // Tables keyed by type are read with `get` too.
+    let unknown = attributes.filter(|name| !anywhere.contains(name) && !schema.contains_key(name));
+    assert_eq!(unknown.collect::<Vec<_>>(), NONE);
 }
 
 #[test]
