@@ -108,11 +108,11 @@ fn every_type_and_attribute_is_in_a_providers_schema() {
         .collect();
     assert!(types.len() > 300);
     assert_eq!(types.into_iter().filter(|name| !schema.contains_key(name)).collect::<Vec<_>>(), NONE);
-    let reads = regex::Regex::new(r#"\.(?:get|all)\("([a-z_.0-9]+)"\)"#).unwrap();
-    let attributes = reads.captures_iter(&source).flat_map(|found| found.get(1).unwrap().as_str().split('.'));
-    // Tables keyed by type are read with `get` too.
-    let unknown = attributes.filter(|name| !anywhere.contains(name) && !schema.contains_key(name));
-    assert_eq!(unknown.collect::<Vec<_>>(), NONE);
+    // A lookup in a constant table names a type, which is checked above, and not an attribute.
+    let calls = regex::Regex::new(r#"(?<table>[A-Z]+)?\.(?:get|all)\("(?<path>[a-z_.0-9]+)"\)"#).unwrap();
+    let reads = calls.captures_iter(&source).filter(|call| call.name("table").is_none());
+    let attributes = reads.flat_map(|read| read.name("path").unwrap().as_str().split('.'));
+    assert_eq!(attributes.filter(|name| !anywhere.contains(name)).collect::<Vec<_>>(), NONE);
 }
 
 #[test]
