@@ -26,6 +26,9 @@ use host::logging::{self, Style};
 use crate::error::CommandError;
 use crate::exit::Exit;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Reviews Terraform plans and answers questions about Terraform state, without showing a secret.
 #[derive(Parser)]
 #[command(name = "tfwarden", version)]
@@ -34,7 +37,9 @@ struct Arguments {
     command: Command,
 }
 
+// Deferred, so that no command pays for describing the others, or the tools.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Review plans. Exits 0 on a pass, 1 when blocked, 2 when a plan could not be reviewed
     Review(review::Arguments),
@@ -61,8 +66,16 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+fn main() -> ExitCode {
+    // A review waits for its policies, so their process starts no runtime and reads no arguments.
+    if rego::is_worker() {
+        rego::run_worker();
+    }
+    run_and_exit()
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn run_and_exit() -> ExitCode {
     let code = run(Arguments::parse().command).await.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         Exit::Error

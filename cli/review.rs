@@ -33,9 +33,6 @@ pub(crate) struct Arguments {
     /// A folder of Rego policies and their data [default: the one that tfwarden.toml names]
     #[arg(long, value_name = "DIR")]
     policy: Option<PathBuf>,
-    /// How tfwarden starts itself to run the policies
-    #[arg(long = rego::WORKER_FLAG, hide = true, exclusive = true)]
-    policy_worker: bool,
     /// Report what would block, but pass
     #[arg(long)]
     comment_only: bool,
@@ -53,9 +50,6 @@ pub(crate) fn stack_name(name: &str) -> Result<StackName, shared::StackNameError
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<Exit, CommandError> {
-    if arguments.policy_worker {
-        rego::run_worker();
-    }
     let names = match arguments.stack {
         Some(_) if arguments.plans.len() > 1 => {
             return Err(CommandError::OneNameForManyPlans);

@@ -18,29 +18,29 @@ pub struct Unconfined(pub Folder);
 
 impl Policies for Unconfined {
     fn run(&self, plans: &str, settings: &PolicySettings) -> Result<Evaluation, PolicyError> {
-        evaluate(&self.0, settings, plans, &mut |_| {})
+        evaluate(&mut compile(&self.0, settings)?, &self.0, plans, &mut |_| {})
     }
 }
 
 /// `on_reach` is told of each rule before it runs.
 pub(crate) fn evaluate(
+    program: &mut Program,
     folder: &Folder,
-    settings: &PolicySettings,
     plans: &str,
     on_reach: &mut dyn FnMut(&Place),
 ) -> Result<Evaluation, PolicyError> {
-    let Program { engine, entries, exceptions } = compile(folder, settings)?;
+    let Program { engine, entries, exceptions } = program;
     let mut run = Run { engine, folder, on_reach, bytes_said: 0 };
     let mut evaluation = Evaluation { definitions: entries.iter().map(Entry::definition).collect(), plans: Vec::new() };
     for plan in serde_json::Deserializer::from_str(plans).into_iter::<Value>() {
         run.engine.set_input(plan.map_err(|_| PolicyError::UnreadablePlan)?);
-        evaluation.plans.push(run.plan(&entries, &exceptions)?);
+        evaluation.plans.push(run.plan(entries, exceptions)?);
     }
     Ok(evaluation)
 }
 
 struct Run<'a> {
-    engine: Engine,
+    engine: &'a mut Engine,
     folder: &'a Folder,
     on_reach: &'a mut dyn FnMut(&Place),
     bytes_said: usize,

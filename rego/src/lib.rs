@@ -26,8 +26,6 @@ pub use self::evaluate::Unconfined;
 #[doc(hidden)]
 pub use self::folder::Folder;
 #[doc(hidden)]
-pub use self::protocol::WORKER_FLAG;
-#[doc(hidden)]
 pub use self::sandbox::Sandbox;
 #[doc(hidden)]
 pub use self::worker::{is_worker, run_worker};

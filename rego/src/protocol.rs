@@ -9,12 +9,8 @@ use shared::policy::{Evaluation, Place, PolicyError, PolicySettings};
 
 use crate::Folder;
 
-/// A program that uses a [`Sandbox`](crate::Sandbox) is started as `PROGRAM review --policy-worker`.
-pub const WORKER_FLAG: &str = "policy-worker";
-
-pub(crate) fn worker_arguments() -> [String; 2] {
-    ["review".to_owned(), format!("--{WORKER_FLAG}")]
-}
+/// How a program that uses a [`Sandbox`](crate::Sandbox) is started again as its own worker.
+pub(crate) const WORKER_ARGUMENTS: [&str; 2] = ["review", "--policy-worker"];
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Job<'a> {

@@ -7,9 +7,9 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use shared::policy::{Evaluation, Policies, PolicyError, PolicySettings};
 
 use crate::Folder;
-use crate::protocol::{Event, Job, OUT_OF_MEMORY, OUT_OF_TIME, worker_arguments};
+use crate::protocol::{Event, Job, OUT_OF_MEMORY, OUT_OF_TIME, WORKER_ARGUMENTS};
 
-/// Policies that run in a process of their own. The program must answer to [`WORKER_FLAG`](crate::WORKER_FLAG).
+/// Policies that run in a process of their own. The program must first ask [`is_worker`](crate::is_worker).
 #[derive(Debug)]
 pub struct Sandbox(Result<Folder, PolicyError>);
 
@@ -28,30 +28,31 @@ impl Policies for Sandbox {
         // The worker writes nothing until it has read everything. If it dies first, its exit code says why.
         let _ = worker.stdin.take().map(|input| send(input, &job, plans));
 
-        let (mut place, mut answer) = (None, None);
+        let mut place = None;
         for line in worker.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines()) {
             match line.ok().and_then(|line| serde_json::from_str(&line).ok()) {
                 Some(Event::Reached(reached)) => place = Some(reached),
                 Some(Event::Finished(result)) => {
-                    answer = Some(result);
-                    break;
+                    // The answer need not wait while the system frees the worker's memory.
+                    std::thread::spawn(move || worker.wait());
+                    return result;
                 }
                 None => break,
             }
         }
         let code = worker.wait().ok().and_then(|status| status.code());
-        answer.unwrap_or(Err(match code {
+        Err(match code {
             Some(OUT_OF_TIME) => PolicyError::OutOfTime { place, seconds: settings.seconds() },
             Some(OUT_OF_MEMORY) => PolicyError::OutOfMemory { place, mib: settings.memory_mib() },
             _ => PolicyError::Stopped { place },
-        }))
+        })
     }
 }
 
 /// Its stderr is dropped, since a panic's message can quote the plan.
 fn start() -> io::Result<Child> {
     Command::new(std::env::current_exe()?)
-        .args(worker_arguments())
+        .args(WORKER_ARGUMENTS)
         .env_clear()
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

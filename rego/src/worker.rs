@@ -1,20 +1,22 @@
 //! The process in which the policies run.
 
 use std::io::{self, BufRead, Write};
+use std::mem::ManuallyDrop;
 use std::process::exit;
 use std::time::{Duration, Instant};
 
-use shared::policy::PolicySettings;
+use shared::policy::{Place, PolicySettings};
 
+use crate::compile::compile;
 use crate::evaluate::evaluate;
-use crate::protocol::{Event, Job, OUT_OF_MEMORY, OUT_OF_TIME, worker_arguments};
+use crate::protocol::{Event, Job, OUT_OF_MEMORY, OUT_OF_TIME, WORKER_ARGUMENTS};
 
 /// A process fills a few tens of MiB at most in this time.
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Whether this process was started as a worker.
 pub fn is_worker() -> bool {
-    std::env::args_os().skip(1).eq(worker_arguments().map(std::ffi::OsString::from))
+    std::env::args_os().skip(1).eq(WORKER_ARGUMENTS)
 }
 
 /// Runs the job on stdin, and ends the process.
@@ -31,7 +33,10 @@ fn work() -> io::Result<()> {
 
     let plans = io::read_to_string(input)?;
     // With nobody to read it, the last line fails too, and that is reported.
-    let result = evaluate(&job.folder, &job.settings, &plans, &mut |place| drop(send(&Event::Reached(place.clone()))));
+    let on_reach = &mut |place: &Place| drop(send(&Event::Reached(place.clone())));
+    // The process ends next, so the plan that the engine holds is not worth freeing.
+    let program = compile(&job.folder, &job.settings).map(ManuallyDrop::new);
+    let result = program.and_then(|mut program| evaluate(&mut program, &job.folder, &plans, on_reach));
     send(&Event::Finished(result))
 }
 
