@@ -1,6 +1,9 @@
 //! Everything that the catalogue says about one type.
 
+use std::sync::OnceLock;
+
 use super::format::{ProviderFacts, Traits};
+use super::naming::AddressPaths;
 use super::{Conditions, Expiry, Holds, Link, Need, PartSpec, Provider, Role, Serves, Setting, is_on};
 use crate::address::Address;
 use crate::resource::{Marks, Node, Resource, Value};
@@ -21,6 +24,7 @@ pub(crate) struct Kind {
     pub(crate) parts: Vec<&'static PartSpec>,
     pub(crate) needs: Vec<&'static Need>,
     pub(crate) links: Vec<&'static Link>,
+    pub(super) address_paths: OnceLock<AddressPaths>,
 }
 
 impl Kind {
@@ -43,6 +47,7 @@ impl Kind {
             parts: Vec::new(),
             needs: Vec::new(),
             links: Vec::new(),
+            address_paths: OnceLock::new(),
         };
         for file in files {
             kind.is_in_schema |= file.schema.types.iter().any(|listed| listed == own_name);
@@ -148,8 +153,6 @@ impl Kind {
     /// The attributes that differ in a way that matters.
     pub(crate) fn changed_attributes<'a>(&self, before: Node<'a>, after: Node<'a>) -> Vec<&'a str> {
         let is_clock = |name: &str| self.provider.clocks.iter().any(|clock| clock == name);
-        let edited = before.entries().filter(|(name, old)| !old.same_as(after.get(name)));
-        let added = after.entries().filter(|(name, new)| !before.has(name) && !before.get(name).same_as(*new));
-        edited.chain(added).map(|(name, _)| name).filter(|name| !is_clock(name)).collect()
+        before.differing_keys(after).filter(|name| !is_clock(name)).collect()
     }
 }

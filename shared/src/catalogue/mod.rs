@@ -12,9 +12,9 @@ mod parts;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use include_dir::{Dir, include_dir};
 
 pub(crate) use self::conditions::{Conditions, is_on};
@@ -55,7 +55,7 @@ struct Provider {
 impl Provider {
     fn new(mut files: Vec<File>) -> Self {
         let facts = files.iter_mut().find_map(|file| file.provider.take()).unwrap_or_default();
-        let mut kinds = HashMap::new();
+        let mut kinds = HashMap::default();
         for name in files.iter().flat_map(File::type_names).filter(|name| !name.contains('*')) {
             kinds.entry(name.clone()).or_default();
         }

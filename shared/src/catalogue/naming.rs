@@ -11,6 +11,10 @@ pub(crate) struct Name<'a> {
     pub(crate) value: Cow<'a, str>,
 }
 
+/// A type's paths of addresses by their top-level attribute, each with its position among them all. A provider lists
+/// dozens, of which a resource has one or two.
+pub(super) type AddressPaths = foldhash::HashMap<&'static str, Vec<(usize, &'static str)>>;
+
 impl Kind {
     pub(crate) fn is_borrowed(&self, path: &str) -> bool {
         self.traits.iter().any(|entry| entry.borrowed.iter().any(|borrowed| borrowed == path))
@@ -81,11 +85,29 @@ impl Kind {
         paths.filter(move |path| !links_others && !self.is_borrowed(path))
     }
 
+    fn address_paths_in(&self, attribute: &str) -> &[(usize, &'static str)] {
+        let index = || {
+            let mut by_attribute = AddressPaths::default();
+            for (position, path) in self.address_paths().enumerate() {
+                by_attribute.entry(path.split('.').next().unwrap_or(path)).or_default().push((position, path));
+            }
+            by_attribute
+        };
+        self.address_paths.get_or_init(index).get(attribute).map(Vec::as_slice).unwrap_or_default()
+    }
+
+    /// Whether the whole of a top-level attribute is one of its addresses.
+    pub(crate) fn is_address(&self, attribute: &str) -> bool {
+        self.address_paths_in(attribute).iter().any(|(_, path)| *path == attribute)
+    }
+
     /// The addresses at which it is reached, and the parts that are created with it.
     pub(crate) fn addresses<'a>(&self, values: Node<'a>) -> Vec<Name<'a>> {
         let mut addresses = Vec::new();
-        let is_present = |path: &&str| values.has(path.split('.').next().unwrap_or(path));
-        for path in self.address_paths().filter(is_present) {
+        let set = values.entries().filter(|(_, value)| !value.value().is_blank());
+        let mut paths: Vec<_> = set.flat_map(|(attribute, _)| self.address_paths_in(attribute)).copied().collect();
+        paths.sort_unstable();
+        for (_, path) in paths {
             let listed = values.all(path).into_iter().filter_map(Node::str).flat_map(|value| value.split(','));
             addresses.extend(listed.map(|value| Name { path, value: value.into() }));
         }

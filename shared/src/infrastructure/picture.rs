@@ -92,7 +92,7 @@ impl Picture {
             policies: PolicyCache::default(),
             is_one_stack: false,
         };
-        picture.names = Names::new(picture.items());
+        picture.names = Names::new(&picture);
         let mut by_role: HashMap<Role, Vec<Holder>> = HashMap::new();
         for item in picture.items() {
             for spec in &item.kind().parts {

@@ -106,7 +106,8 @@ pub(crate) struct Change {
     pub(crate) forcing_paths: Vec<String>,
     pub(crate) old: Option<Arc<Resource>>,
     pub(crate) new: Option<Arc<Resource>>,
-    /// Most rules ask this of every change.
+    /// Most rules ask these of every change.
+    pub(super) changed_attributes: OnceLock<Box<[CompactString]>>,
     pub(super) is_substantial: OnceLock<bool>,
 }
 
@@ -144,9 +145,11 @@ impl Change {
 
     /// The attributes that the apply changes. What the provider computes anew says nothing about the change.
     pub(crate) fn changed_attributes(&self) -> Vec<&str> {
-        let mut changed = self.kind.changed_attributes(self.before(), self.after());
-        changed.retain(|name| !self.after().get(name).is_computed());
-        changed
+        let compare = || {
+            let changed = self.kind.changed_attributes(self.before(), self.after());
+            changed.into_iter().filter(|name| !self.after().get(name).is_computed()).map(Into::into).collect()
+        };
+        self.changed_attributes.get_or_init(compare).iter().map(CompactString::as_str).collect()
     }
 
     /// Whether more changes than tags and descriptions.

@@ -89,9 +89,12 @@ impl<'c, 'f, 'a> Expressions<'c, 'f, 'a> {
         match value {
             _ if !mask.any_leaf(Node::is_true) => {}
             Value::Map(entries) if mask.is_object() => {
-                for (key, inner) in mask.entries().filter(|(_, inner)| inner.any_leaf(Node::is_true)) {
+                let unknown: Vec<_> = mask.entries().filter(|(_, inner)| inner.any_leaf(Node::is_true)).collect();
+                entries.add_missing(unknown.iter().map(|(key, _)| *key));
+                for (key, inner) in unknown {
+                    let Some(member) = entries.get_mut(key) else { continue };
                     path.push(key);
-                    self.fill_at(address, path, entries.entry(key), inner);
+                    self.fill_at(address, path, member, inner);
                     path.pop();
                 }
             }

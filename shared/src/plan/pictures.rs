@@ -52,11 +52,8 @@ pub(super) fn draw(
         after.push(Some(member(&bystander.resource)));
     }
     after.extend(removed.into_iter().map(Some));
-    Pictures {
-        before: of_one_stack(before),
-        after: of_one_stack(after),
-        accounts: places.accounts().map(Into::into).collect(),
-    }
+    let (before, after) = rayon::join(|| of_one_stack(before), || of_one_stack(after));
+    Pictures { before, after, accounts: places.accounts().map(Into::into).collect() }
 }
 
 fn of_one_stack(members: Vec<Option<Member>>) -> Picture {

@@ -164,6 +164,7 @@ impl Reader<'_, '_, '_> {
         let forcing_paths = forcing.node().items().map(dotted).collect();
         let moved_from = record.previous_address.as_ref().map(|previous| previous.0.parse());
         Ok(Change {
+            changed_attributes: Default::default(),
             is_substantial: Default::default(),
             id,
             address: address.clone(),

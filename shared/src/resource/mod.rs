@@ -66,9 +66,12 @@ impl Resource {
 
 /// Tags, labels and descriptions. Stray secrets and injected instructions live in them.
 pub(crate) fn is_annotation(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    ["description", "comment", "tags", "labels"].iter().any(|suffix| name.ends_with(suffix))
-        || matches!(name.as_str(), "tags_all" | "tag")
+    let ends_with = |suffix: &str| {
+        let start = name.len().checked_sub(suffix.len());
+        start.is_some_and(|start| name.as_bytes()[start..].eq_ignore_ascii_case(suffix.as_bytes()))
+    };
+    ["description", "comment", "tags", "labels"].into_iter().any(ends_with)
+        || ["tags_all", "tag"].into_iter().any(|whole| name.eq_ignore_ascii_case(whole))
 }
 
 /// An annotation changes nothing that works, unless it chooses other things by theirs, as `target_tags` does.
@@ -90,9 +93,12 @@ pub(crate) fn is_inert(name: &str) -> bool {
         "inclu",
         "exclu",
     ];
+    if !is_annotation(name) {
+        return false;
+    }
     let name = name.to_ascii_lowercase();
     let chooses = || name.split('_').any(|word| CHOOSING.iter().any(|start| word.starts_with(start)));
-    is_annotation(&name) && (name.ends_with("description") || !chooses())
+    name.ends_with("description") || !chooses()
 }
 
 // Raw values cannot be printed, logged or sent.

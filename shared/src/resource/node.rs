@@ -1,6 +1,7 @@
 //! Reading a value. Decisions are made on raw values, so a node sees through a mark, and remembers that it did.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use super::{Expression, Sensitivity, Value};
 
@@ -69,11 +70,16 @@ impl<'a> Node<'a> {
 
     /// Everything at a dotted path, through any lists on the way.
     pub(crate) fn all(self, path: &str) -> Vec<Self> {
-        let mut nodes = vec![self];
-        for key in path.split('.') {
-            nodes = nodes.into_iter().flat_map(|node| node.get(key).items()).collect();
+        let mut found = Vec::new();
+        self.collect_all(path, &mut found);
+        found
+    }
+
+    fn collect_all(self, path: &str, found: &mut Vec<Self>) {
+        match path.split_once('.') {
+            Some((key, rest)) => self.get(key).items().for_each(|item| item.collect_all(rest, found)),
+            None => found.extend(self.get(path).items()),
         }
-        nodes
     }
 
     /// Like [`Self::all`], but it also goes into JSON strings, and the step `*` is every value of a map.
@@ -101,7 +107,7 @@ impl<'a> Node<'a> {
     /// A list's members. Null has none, and any other value is its own only member.
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
         let items = match self.value {
-            Value::List(items) => items.as_slice(),
+            Value::List(items) => &items[..],
             Value::Null => &[],
             single => std::slice::from_ref(single),
         };
@@ -111,6 +117,24 @@ impl<'a> Node<'a> {
     pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = if let Value::Map(entries) = self.value { Some(entries.iter()) } else { None };
         entries.into_iter().flatten().map(move |(key, value)| (key, self.child(value)))
+    }
+
+    /// Each entry, with what `other` has under its key. Both are in the order of their keys, so nothing is searched for.
+    fn entries_beside<'b>(self, other: Node<'b>) -> impl Iterator<Item = (&'a str, Self, Option<Node<'b>>)> {
+        let mut theirs = other.entries().peekable();
+        self.entries().map(move |(key, ours)| {
+            while let Some((their_key, value)) = theirs.peek().copied() {
+                match their_key.cmp(key) {
+                    Ordering::Less => drop(theirs.next()),
+                    Ordering::Equal => {
+                        theirs.next();
+                        return (key, ours, Some(value));
+                    }
+                    Ordering::Greater => break,
+                }
+            }
+            (key, ours, None)
+        })
     }
 
     pub(crate) fn strings(self) -> impl Iterator<Item = &'a str> {
@@ -200,7 +224,7 @@ impl<'a> Node<'a> {
             (Value::List(ours), Value::List(theirs)) => {
                 ours.len() == theirs.len() && self.items().zip(other.items()).all(|(a, b)| a.same_as(b))
             }
-            (Value::Map(_), Value::Map(_)) => self.keys_with(other).all(|key| self.get(key).same_as(other.get(key))),
+            (Value::Map(_), Value::Map(_)) => self.differing_keys(other).next().is_none(),
             (Value::Bool(ours), Value::Bool(theirs)) => ours == theirs,
             (Value::Number(ours), Value::Number(theirs)) => ours == theirs,
             (Value::String(ours), Value::String(theirs)) => ours == theirs,
@@ -208,9 +232,20 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Those of [`Self::keys_with`] under which the two are not the same.
+    pub(crate) fn differing_keys(self, other: Self) -> impl Iterator<Item = &'a str> {
+        let edited = self
+            .entries_beside(other)
+            .filter(move |(key, ours, theirs)| !ours.same_as(theirs.unwrap_or_else(|| other.get(key))));
+        let added = other
+            .entries_beside(self)
+            .filter(move |(key, theirs, ours)| ours.is_none() && !self.get(key).same_as(*theirs));
+        edited.chain(added).map(|(key, ..)| key)
+    }
+
     /// The keys of this object, then those that only `other` has.
     pub(crate) fn keys_with(self, other: Self) -> impl Iterator<Item = &'a str> {
-        let only_theirs = other.entries().filter(move |(key, _)| !self.has(key));
-        self.entries().chain(only_theirs).map(|(key, _)| key)
+        let only_theirs = other.entries_beside(self).filter(|(.., ours)| ours.is_none()).map(|(key, ..)| key);
+        self.entries().map(|(key, _)| key).chain(only_theirs)
     }
 }

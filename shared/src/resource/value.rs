@@ -10,6 +10,7 @@ use serde_json::Number;
 use super::Node;
 use crate::address::Address;
 
+/// Its lists and maps are slices with no room to grow, which keeps every value at the size of a string.
 #[derive(Clone, Default)]
 pub(crate) enum Value {
     #[default]
@@ -17,7 +18,7 @@ pub(crate) enum Value {
     Bool(bool),
     Number(Number),
     String(CompactString),
-    List(Vec<Value>),
+    List(Box<[Value]>),
     Map(Map),
     /// Known only after apply. With no expression, the provider computes it or the plan does not say who does.
     Unknown(Option<Arc<Expression>>),
@@ -47,7 +48,7 @@ pub(crate) struct Reference {
 
 /// Entries in the order of their keys. A plan holds millions of them, and a hash table would double its size.
 #[derive(Clone, Default)]
-pub(crate) struct Map(Vec<(CompactString, Value)>);
+pub(crate) struct Map(Box<[(CompactString, Value)]>);
 
 impl Map {
     fn position(&self, key: &str) -> Result<usize, usize> {
@@ -64,13 +65,12 @@ impl Map {
         Some(&mut self.0[position].1)
     }
 
-    /// The value under a key, which is added as null if it is missing.
-    pub(crate) fn entry(&mut self, key: &str) -> &mut Value {
-        let position = self.position(key).unwrap_or_else(|gap| {
-            self.0.insert(gap, (key.into(), Value::Null));
-            gap
-        });
-        &mut self.0[position].1
+    /// Adds a null under each of these keys that is missing.
+    pub(crate) fn add_missing<'k>(&mut self, keys: impl Iterator<Item = &'k str>) {
+        let missing: Vec<_> = keys.filter(|key| self.get(key).is_none()).map(|key| (key.into(), Value::Null)).collect();
+        if !missing.is_empty() {
+            *self = std::mem::take(&mut self.0).into_iter().chain(missing).collect();
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -86,8 +86,7 @@ impl Map {
     }
 
     pub(crate) fn retain(&mut self, is_wanted: impl Fn(&str, &Value) -> bool) {
-        self.0.retain(|(key, value)| is_wanted(key, value));
-        self.0.shrink_to_fit();
+        self.0 = std::mem::take(&mut self.0).into_iter().filter(|(key, value)| is_wanted(key, value)).collect();
     }
 }
 
@@ -101,8 +100,7 @@ impl<K: Into<CompactString>> FromIterator<(K, Value)> for Map {
             entries.sort_by(|a, b| a.0.cmp(&b.0));
             entries.dedup_by(|later, kept| later.0 == kept.0);
         }
-        entries.shrink_to_fit();
-        Self(entries)
+        Self(entries.into())
     }
 }
 
@@ -188,8 +186,7 @@ impl<'de> Visitor<'de> for AnyValue {
         while let Some(item) = access.next_element()? {
             items.push(item);
         }
-        items.shrink_to_fit();
-        Ok(Value::List(items))
+        Ok(Value::List(items.into()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
