@@ -6,6 +6,7 @@
 pub(crate) mod access;
 mod entries;
 mod names;
+mod namesakes;
 pub(crate) mod network;
 mod part;
 mod picture;

@@ -130,7 +130,7 @@ fn uses_in_text(item: Item<'_>, attribute: &str, key: &str, leaf: Node<'_>) -> V
     let accepts = |other: Item<'_>, is_unique: bool| is_unique || key_suggests(key, other);
     let mut uses = Vec::new();
     for token in leaf.str().into_iter().flat_map(tokens) {
-        if let Some(used) = item.look_up(token, accepts) {
+        if let Some(used) = item.look_up_by_type(token, accepts) {
             uses.push(Use { user: item.id, used: used.id, attribute: attribute.into(), text: Some(token.into()) });
         }
     }
@@ -140,7 +140,7 @@ fn uses_in_text(item: Item<'_>, attribute: &str, key: &str, leaf: Node<'_>) -> V
 /// Notes, and a resource's own names and addresses, mention others without depending on them.
 fn can_refer(kind: &Kind, attribute: &str) -> bool {
     let is_own = matches!(attribute, "id" | "arn") && !kind.is_borrowed(attribute);
-    !is_own && !is_inert(attribute) && !kind.address_paths().any(|path| path == attribute)
+    !is_own && !is_inert(attribute) && !kind.is_address(attribute)
 }
 
 /// Goes into JSON strings too, such as container definitions.
