@@ -1,6 +1,7 @@
 //! What state and plan reading have in common.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::error::Category;
@@ -15,6 +16,12 @@ pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     (!malformed).then_some(text)
+}
+
+/// Where a slice of `whole` stands in it.
+pub(crate) fn span_within(whole: &[u8], part: &[u8]) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
 }
 
 /// Whether reading this would take a gigabyte or more, and many times its own size. Real plans spend 14 bytes or more

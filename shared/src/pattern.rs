@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
-use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 use wildmatch::WildMatch;
 
 /// A regular expression over ASCII classes, which compile many times faster than Unicode ones.
@@ -13,7 +14,10 @@ pub(crate) struct Pattern(Regex);
 impl Pattern {
     #[expect(clippy::expect_used, reason = "the source is fixed, and the tests compile each one")]
     pub(crate) fn new(source: &str) -> Self {
-        Self(RegexBuilder::new(source).unicode(false).build().expect("a valid pattern"))
+        // Most texts are a few words long, so these two would take longer to build than they could save.
+        let engines = Regex::config().auto_prefilter(false).onepass(false).utf8_empty(false);
+        let bytes = syntax::Config::new().unicode(false).utf8(false);
+        Self(Regex::builder().configure(engines).syntax(bytes).build(source).expect("a valid pattern"))
     }
 
     pub(crate) fn is_match(&self, text: &str) -> bool {
@@ -21,16 +25,16 @@ impl Pattern {
     }
 
     pub(crate) fn spans(&self, text: &str) -> Vec<Range<usize>> {
-        self.byte_spans(text.as_bytes())
-    }
-
-    pub(crate) fn byte_spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        self.0.find_iter(bytes).map(|found| found.range()).collect()
+        self.0.find_iter(text).map(|found| found.range()).collect()
     }
 
     /// The span of the first group that took part in each match.
     pub(crate) fn group_spans(&self, text: &str) -> Vec<Range<usize>> {
-        let matches = self.0.captures_iter(text.as_bytes());
+        // Most texts do not match, and this answers without making room for the groups.
+        if !self.is_match(text) {
+            return Vec::new();
+        }
+        let matches = self.0.captures_iter(text);
         matches.filter_map(|groups| groups.iter().skip(1).flatten().next().map(|group| group.range())).collect()
     }
 }

@@ -1,11 +1,19 @@
 //! What an attribute's name, in snake case, says about its value.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 fn last_word(name: &str) -> &str {
     name.rsplit('_').next().unwrap_or(name)
 }
 
-fn is_among(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed == word)
+/// Whether a word is in a fixed list with spaces between its words. Every key of every value is tried on several.
+macro_rules! is_among {
+    ($word:expr, $words:expr $(,)?) => {{
+        static LISTED: LazyLock<HashSet<&str>> = LazyLock::new(|| $words.split_ascii_whitespace().collect());
+        LISTED.contains($word)
+    }};
 }
 
 /// Carries whatever its author put there, so even a document inside it has no part that is known to be harmless.
@@ -13,7 +21,7 @@ pub(super) fn is_payload(name: &str) -> bool {
     const WORDS: &str = "value values content contents body data input inputs payload item result output outputs \
         parameters params arguments args variables environment env headers header command commands cmd script scripts \
         entrypoint point base64 plaintext blob rendered properties overrides triggers labels options assign";
-    is_among(last_word(name), WORDS)
+    is_among!(last_word(name), WORDS)
 }
 
 /// Holds code, a query or a file.
@@ -27,12 +35,12 @@ pub(super) fn is_free_form(name: &str) -> bool {
         username_attributes alias_attributes auto_verified_attributes read_attributes write_attributes index_document \
         error_document allow_headers allowed_headers expose_headers access_string language_code service_code quota_code \
         product_code http_redirect_code default_result tag_value tag_values";
-    (is_payload(name) || is_among(last_word(name), WORDS)) && !is_among(name, ORDINARY)
+    (is_payload(name) || is_among!(last_word(name), WORDS)) && !is_among!(name, ORDINARY)
 }
 
 /// Free-form, but in a JSON format of AWS's, so that its structural parts can be told from the rest.
 pub(super) fn is_definition(name: &str) -> bool {
-    is_among(name, "definition container_properties ecs_properties node_properties")
+    is_among!(name, "definition container_properties ecs_properties node_properties")
 }
 
 /// A long number that is plainly no secret: an account's id, or a database's setting.
@@ -43,38 +51,38 @@ pub(super) fn is_expected_number(type_name: &str, name: &str, text: &str) -> boo
 
 /// A block whose `value` or `values` route traffic or select things, and hold no secret.
 pub(super) fn has_plain_values(block: &str) -> bool {
-    is_among(block, "path_pattern host_header source_ip http_request_method filter dimension dimensions tag tags")
+    is_among!(block, "path_pattern host_header source_ip http_request_method filter dimension dimensions tag tags")
 }
 
 /// A map that labels a resource. Every other map is closed.
 pub(super) fn is_tags(name: &str) -> bool {
-    last_word(name) == "tags" || is_among(name, "tags_all tag dimensions timeouts")
+    last_word(name) == "tags" || is_among!(name, "tags_all tag dimensions timeouts")
 }
 
 /// Names the value beside it, in a name and value pair.
 pub(super) fn is_pair_label(name: &str) -> bool {
-    is_among(name, "name key parameter_key parameter_name header_name http_header_name variable")
+    is_among!(name, "name key parameter_key parameter_name header_name http_header_name variable")
 }
 
 pub(super) fn is_pair_value(name: &str) -> bool {
-    is_among(name, "value values value_from parameter_value header_value")
+    is_among!(name, "value values value_from parameter_value header_value")
 }
 
 /// Identifies something, so random characters are expected.
 pub(super) fn is_identifier(name: &str) -> bool {
     const WORDS: &str = "id ids arn arns name names identifier identifiers bucket role roles cluster family image \
         fqdn domain address dns uuid group groups version revision table queue";
-    is_among(last_word(name), WORDS) || is_among(name, "image_uri arn_suffix repository_url queue_url value_from")
+    is_among!(last_word(name), WORDS) || is_among!(name, "image_uri arn_suffix repository_url queue_url value_from")
 }
 
 /// Identifies something under a provider whose attributes are shown only if they are listed.
 pub(super) fn is_listed_identifier(name: &str) -> bool {
-    is_identifier(name) || is_among(last_word(name), "uid link scope member members email account")
+    is_identifier(name) || is_among!(last_word(name), "uid link scope member members email account")
 }
 
 /// Picks one of a provider's sizes, which are spelt like `GP_Standard_D2ds_v5`.
 pub(super) fn is_size(name: &str) -> bool {
-    is_among(last_word(name), "size sku tier type class")
+    is_among!(last_word(name), "size sku tier type class")
 }
 
 /// Labels or describes, so that naming a resource there is no use of it.
@@ -83,7 +91,7 @@ pub(crate) fn only_describes(name: &str) -> bool {
 }
 
 pub(super) fn is_prose(name: &str) -> bool {
-    is_among(
+    is_among!(
         last_word(name),
         "description desc comment comments note notes message messages reason subject title summary cause",
     )
@@ -97,7 +105,7 @@ pub(super) fn is_structural(name: &str) -> bool {
         value_from add drop type start_at next default error_equals error variable input_path output_path result_path \
         items_path query_language comment description cause source detail_type event_name event_source region \
         tag_status count_type count_unit redrive_permission backoff_function title stat view metrics";
-    is_among(name, NAMES)
+    is_among!(name, NAMES)
 }
 
 /// A policy condition that says who may call or how, as opposed to one that tests a shared secret.
@@ -107,5 +115,5 @@ pub(super) fn is_descriptive_condition(key: &str) -> bool {
         x-amz-server-side-encryption x-amz-server-side-encryption-aws-kms-key-id tlsversion functionurlauthtype \
         multifactorauthage instancetype job_workflow_ref repository repository_id";
     let name = key.rsplit(':').next().unwrap_or(key).to_ascii_lowercase();
-    key.contains(':') && is_among(&name, KEYS)
+    key.contains(':') && is_among!(name.as_str(), KEYS)
 }

@@ -23,6 +23,15 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
+    pub(crate) fn merged_with(mut self, other: Self) -> Self {
+        let Self { certain, possible, user_names, marked_user_names } = other;
+        self.certain.extend(certain);
+        self.possible.extend(possible);
+        self.user_names.extend(user_names);
+        self.marked_user_names.extend(marked_user_names);
+        self
+    }
+
     /// Collects what marks and the schema hide in a resource.
     pub(crate) fn add_resource(&mut self, resource: &Resource) {
         let first_new = self.certain.len();

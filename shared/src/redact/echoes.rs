@@ -3,10 +3,11 @@
 //! The copy layer hunts only what marks and the schema hide. In a policy's message a value has also lost the name and
 //! the container that hid it, so here every hidden value is hunted, whichever layer hides it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use foldhash::HashSet;
 
 use super::spelling::{self, Plain};
 use super::{Layer, Redactor, Text, text};
@@ -158,7 +159,7 @@ impl Search<'_> {
     }
 
     fn add_resource(&mut self, resource: &Resource, loose: &[String], loose_finder: &AhoCorasick) {
-        let mut wanted = HashSet::new();
+        let mut wanted = HashSet::default();
         let is_whole = resource.values().is_sensitive() || !resource.values().is_object();
         for (name, attribute) in resource.values().entries() {
             for_each_value(attribute, false, 0, &mut |value, _| {
@@ -234,7 +235,7 @@ struct Sieve(HashSet<[u8; MIN_LENGTH]>);
 
 impl Sieve {
     fn of<'a>(messages: impl Iterator<Item = &'a str>) -> Self {
-        let mut all = HashSet::new();
+        let mut all = HashSet::default();
         for message in messages {
             all.extend(runs(&spelling::plain(message)));
         }

@@ -1,8 +1,9 @@
 //! Layer 3: names that suggest a secret, and the exceptions to them.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use serde::de::value::StrDeserializer;
 
@@ -31,7 +32,7 @@ static SECRET_NAME: LazyLock<Pattern> = LazyLock::new(|| {
 static EXCEPTIONS: LazyLock<HashMap<String, Vec<Shape>>> = LazyLock::new(|| {
     let by_shape: HashMap<Shape, Vec<String>> =
         toml::from_str(include_str!("../../data/exceptions.toml")).expect("a valid list of exceptions");
-    let mut exceptions: HashMap<String, Vec<Shape>> = HashMap::new();
+    let mut exceptions: HashMap<String, Vec<Shape>> = HashMap::default();
     for (shape, attributes) in by_shape {
         for attribute in attributes {
             exceptions.entry(attribute).or_default().push(shape);
@@ -146,13 +147,14 @@ impl RedactionSettings {
         if hide.iter().any(|part| part.trim().is_empty()) {
             return Err(SettingsError::EmptyName);
         }
-        let mut settings = Self { hide: hide.iter().map(|part| snake_case(part.trim())).collect(), show: Vec::new() };
+        let mut settings =
+            Self { hide: hide.iter().map(|part| snake_case(part.trim()).into()).collect(), show: Vec::new() };
         for (entry, number) in show.iter().zip(1..) {
             let (attribute, shape) = entry.split_once('=').ok_or(SettingsError::Form)?;
             let shape = Shape::deserialize(StrDeserializer::<serde::de::value::Error>::new(shape.trim()));
             let attribute = snake_case(attribute.trim());
             settings.check_applies(&attribute, number)?;
-            settings.show.push((attribute, shape.map_err(|_| SettingsError::Shape)?));
+            settings.show.push((attribute.into(), shape.map_err(|_| SettingsError::Shape)?));
         }
         Ok(settings)
     }
@@ -209,9 +211,9 @@ pub(super) fn is_excepted_for(type_name: &str, name: &str, value: Node<'_>) -> b
 }
 
 /// One spelling for `kmsKeyId`, `KMS_KEY_ID` and `kms-key-id`.
-pub(super) fn snake_case(name: &str) -> String {
+pub(super) fn snake_case(name: &str) -> Cow<'_, str> {
     if name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
-        return name.to_owned();
+        return name.into();
     }
     let mut snake = String::with_capacity(name.len() + 4);
     let mut after_lower_case = false;
@@ -222,7 +224,7 @@ pub(super) fn snake_case(name: &str) -> String {
         after_lower_case = character.is_lowercase();
         snake.extend(if character == '-' { '_' } else { character }.to_lowercase());
     }
-    snake
+    snake.into()
 }
 
 #[cfg(test)]

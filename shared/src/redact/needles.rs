@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use rayon::prelude::*;
 
 use super::identifiers;
-use crate::pattern::pattern;
+use crate::json::span_within;
 
 /// Shorter values occur by chance.
 pub(super) const MIN_LENGTH: usize = 8;
@@ -29,17 +30,20 @@ pub(super) struct Needles {
     sorted: Vec<Range<usize>>,
     /// A bit for each hash of first bytes, set if a needle may start so. This spares most positions the search.
     starts: Vec<u64>,
+    /// No encoding is shorter than what it encodes, so a text under this length need not be read.
+    shortest: usize,
 }
 
 impl Needles {
     pub(super) fn new(mut texts: Vec<String>) -> Self {
         texts.retain(|text| text.len() >= MIN_LENGTH);
-        texts.sort_unstable();
+        texts.par_sort_unstable();
         texts.dedup();
         let mut needles = Self {
             packed: String::with_capacity(texts.iter().map(String::len).sum()),
             sorted: Vec::with_capacity(texts.len()),
             starts: vec![0; (texts.len() / 2).next_power_of_two()],
+            shortest: texts.iter().map(String::len).min().unwrap_or_default(),
         };
         for text in texts {
             let (word, bit) = needles.start_bit(text.as_bytes());
@@ -85,18 +89,23 @@ impl Needles {
     }
 
     pub(super) fn spans(&self, haystack: &[u8], depth: usize) -> Vec<Range<usize>> {
-        if self.sorted.is_empty() || haystack.len() < MIN_LENGTH {
+        if self.sorted.is_empty() || haystack.len() < self.shortest {
             return Vec::new();
         }
-        let starts = 0..=haystack.len() - MIN_LENGTH;
+        let starts = 0..=haystack.len() - self.shortest;
         let mut spans: Vec<_> =
             starts.filter_map(|start| Some(start..start + self.longest_at(&haystack[start..])?)).collect();
         if depth > 0 {
             let holds_copy = |decoded: Vec<u8>| !self.spans(&decoded, depth - 1).is_empty();
-            let escaped = pattern!(r"[^\s%+]*[%+]\S*").byte_spans(haystack).into_iter();
-            spans.extend(escaped.filter(|run| url_decodings(&haystack[run.clone()]).any(holds_copy)));
-            let packed = pattern!(r"[A-Za-z0-9+/_-]{11,}").byte_spans(haystack).into_iter();
-            spans.extend(packed.filter(|run| binary_decodings(&haystack[run.clone()]).any(holds_copy)));
+            let words = haystack.split(|byte| byte.is_ascii_whitespace() || *byte == b'\x0b');
+            let escaped = words.filter(|word| word.iter().any(|byte| matches!(byte, b'%' | b'+')));
+            let escaped = escaped.filter(|run| url_decodings(run).any(holds_copy));
+            let runs =
+                haystack.split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/' | b'_' | b'-'));
+            // Base64 spends four characters on three bytes, and hex spends more.
+            let packed = runs.filter(|run| run.len() * 3 / 4 >= self.shortest);
+            let packed = packed.filter(|run| binary_decodings(run).any(holds_copy));
+            spans.extend(escaped.chain(packed).map(|run| span_within(haystack, run)));
         }
         spans
     }

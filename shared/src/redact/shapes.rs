@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Reading, identifiers, names, words};
+use crate::json::span_within;
 use crate::pattern::pattern;
 
 /// The parts of `text` to hide.
@@ -70,8 +71,7 @@ pub(super) fn word_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn span_of(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
+    span_within(text.as_bytes(), part.as_bytes())
 }
 
 fn known_formats(text: &str) -> Vec<Range<usize>> {
