@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::changes::action;
-use super::run::Found;
+use super::judgement::Found;
 use crate::catalogue::Role;
 use crate::infrastructure::Id;
 use crate::plan::{Reason, Verb};

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::Review;
 use crate::config::Diff;
 use crate::differences::{self, Side};
@@ -36,29 +38,34 @@ fn action_of(verb: Verb) -> Option<Action> {
     })
 }
 
+pub(super) fn list(plan: &Plan, setting: Diff) -> Vec<report::Change> {
+    plan.changes.par_iter().filter_map(|change| listed(change, plan, setting)).collect()
+}
+
+fn listed(change: &Change, plan: &Plan, setting: Diff) -> Option<report::Change> {
+    let action = action(change)?;
+    let mut differences = listed_differences(change, plan, setting);
+    let more_differences = differences.len().saturating_sub(MAX_DIFFERENCES);
+    differences.truncate(MAX_DIFFERENCES);
+    Some(report::Change {
+        action,
+        address: plan.show(&change.address),
+        moved_from: change.moved_from.as_ref().map(|from| plan.show(from)),
+        imported: change.is_import,
+        deposed: change.deposed.is_some(),
+        recreated: change.verb == Verb::ForgetAndCreate,
+        differences,
+        more_differences,
+    })
+}
+
 impl Review {
-    pub(super) fn list_changes(&mut self, context: &Context<'_>) {
+    /// Lists what a plan holds beside its changes, and the types of which nothing is known.
+    pub(super) fn list_the_rest(&mut self, context: &Context<'_>) {
         let plan = context.plan;
-        let mut unclassified = BTreeSet::new();
-        for change in &plan.changes {
-            let Some(action) = action(change) else { continue };
-            let mut differences = listed_differences(change, plan, self.options.config.diff);
-            let more_differences = differences.len().saturating_sub(MAX_DIFFERENCES);
-            differences.truncate(MAX_DIFFERENCES);
-            self.report.changes.push(report::Change {
-                action,
-                address: plan.show(&change.address),
-                moved_from: change.moved_from.as_ref().map(|from| plan.show(from)),
-                imported: change.is_import,
-                deposed: change.deposed.is_some(),
-                recreated: change.verb == Verb::ForgetAndCreate,
-                differences,
-                more_differences,
-            });
-            if change.verb != Verb::Keep && !context.knows_type_of(change) {
-                unclassified.insert(change.address.shown_without_keys().type_name());
-            }
-        }
+        let unknown = plan.changes.iter().filter(|change| change.verb != Verb::Keep && !context.knows_type_of(change));
+        let unclassified: BTreeSet<Text> =
+            unknown.map(|change| change.address.shown_without_keys().type_name()).collect();
         let mut outputs = Vec::new();
         for output in &plan.outputs {
             let name = plan.presenter.redactor.label(&output.name);

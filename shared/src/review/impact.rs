@@ -1,6 +1,6 @@
 //! What to ask the state endpoint about other stacks, and what its answers mean.
 
-use super::run::Found;
+use super::judgement::Found;
 use super::{Review, Subject};
 use crate::catalogue::{self, Field, Role};
 use crate::infrastructure::network::{Peer, permits_in};
@@ -63,38 +63,6 @@ impl Review {
     #[doc(hidden)]
     pub fn lookups(&self) -> &[Lookup] {
         &self.lookups
-    }
-
-    pub(super) fn look_up_users(
-        &mut self,
-        address: &Text,
-        speakers: &[Speaker<'_>],
-        found: &[Found<'_, '_>],
-        context: &Context<'_>,
-    ) {
-        let mut ask = |question| self.lookups.push(Lookup { address: address.clone(), question });
-        if let Some(speaker) =
-            speakers.iter().find(|speaker| speaker.change.destroys() && can_be_referred_to(speaker.change))
-        {
-            let (type_name, before) = (speaker.change.address.shown_without_keys().type_name(), &speaker.shown()[0]);
-            let id = before.visible("arn").or_else(|| before.visible("id"));
-            ask(Question::Holders {
-                type_name: type_name.clone(),
-                id: id.clone(),
-                comes_back: comes_back(speaker.change, context),
-            });
-            self.doomed.push(Doomed { address: address.clone(), type_name, id });
-        }
-        let removed_rule = found.iter().find(|found| {
-            matches!(found.hazard.fact, Fact::EntryRemoved(Removed::Rule)) && found.speaker.change.is_delete()
-        });
-        let groups = removed_rule.map(|found| groups_joined_by(found.speaker)).unwrap_or_default();
-        if !groups.is_empty() {
-            let rule = removed_rule.and_then(|found| found.speaker.shown()[0].visible("id"));
-            // What is asked about a rule is who used it, since nothing holds a rule's id.
-            self.lookups.retain(|lookup| lookup.address != *address);
-            self.lookups.push(Lookup { address: address.clone(), question: Question::Members { rule, groups } });
-        }
     }
 
     pub(super) fn look_up_outputs(&mut self, plan: &Plan) {
@@ -163,6 +131,35 @@ impl Review {
             self.add_not_checked(&lookup.address, &CROSS_STACK_IMPACT, reason);
         }
     }
+}
+
+/// What goes at one address, and what to ask about its users in other stacks.
+pub(super) fn about_users(
+    address: &Text,
+    speakers: &[Speaker<'_>],
+    found: &[Found<'_, '_>],
+    context: &Context<'_>,
+) -> (Option<Doomed>, Option<Question>) {
+    let (mut doomed, mut question) = (None, None);
+    if let Some(speaker) =
+        speakers.iter().find(|speaker| speaker.change.destroys() && can_be_referred_to(speaker.change))
+    {
+        let (type_name, before) = (speaker.change.address.shown_without_keys().type_name(), &speaker.shown()[0]);
+        let id = before.visible("arn").or_else(|| before.visible("id"));
+        let comes_back = comes_back(speaker.change, context);
+        question = Some(Question::Holders { type_name: type_name.clone(), id: id.clone(), comes_back });
+        doomed = Some(Doomed { address: address.clone(), type_name, id });
+    }
+    let removed_rule = found.iter().find(|found| {
+        matches!(found.hazard.fact, Fact::EntryRemoved(Removed::Rule)) && found.speaker.change.is_delete()
+    });
+    let groups = removed_rule.map(|found| groups_joined_by(found.speaker)).unwrap_or_default();
+    if !groups.is_empty() {
+        let rule = removed_rule.and_then(|found| found.speaker.shown()[0].visible("id"));
+        // What is asked about a rule is who used it, since nothing holds a rule's id.
+        question = Some(Question::Members { rule, groups });
+    }
+    (doomed, question)
 }
 
 /// Only objects in a cloud have users elsewhere, and a helper without an ARN only repeats its parent's id.

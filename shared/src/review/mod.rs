@@ -9,6 +9,7 @@ mod change_tests;
 mod changes;
 mod fingerprint;
 mod impact;
+mod judgement;
 mod ledger;
 mod mentions;
 mod policies;
@@ -103,6 +104,8 @@ impl Review {
             if let Some(running) = running {
                 running.finish(&plans, &mut reviews);
             }
+            // Freeing a large plan takes a while, and the report need not wait for it.
+            rayon::spawn(move || drop(plans));
             reviews
         })
     }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::thread::{Scope, ScopedJoinHandle};
 
+use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::fingerprint::{self, Digests};
-use super::mentions::{Addresses, Target};
+use super::mentions::{Addresses, Mention, Target};
 use super::{Review, Subject};
 use crate::plan::{Plan, PlanError, Verb};
 use crate::policy::{self, Definition, Evaluation, Outcome, PolicyError, Said};
@@ -76,6 +77,44 @@ struct RawBreach<'e> {
     address: Option<&'e str>,
 }
 
+/// The addresses in a result's message, and the one that it is about.
+struct Placed<'p> {
+    mentions: Vec<Mention<'p>>,
+    target: Option<Target<'p>>,
+}
+
+impl<'p> Placed<'p> {
+    fn of(result: &RawBreach<'_>, addresses: &Addresses<'p>) -> Self {
+        let mentions = addresses.within(result.message);
+        let target = match result.address {
+            Some(given) => addresses.exactly(given),
+            None => mentions.first().map(|mention| mention.target),
+        };
+        Self { mentions, target }
+    }
+}
+
+fn echoes_in<'p>(results: &[RawBreach<'_>], plan: &'p Plan, source: &str) -> Option<Echoes<'p>> {
+    let said = results.iter().flat_map(|result| [Some(result.message), result.address]).flatten();
+    let changes = plan.changes.iter().chain(&plan.drift);
+    let sides = changes.flat_map(|change| [change.old.as_deref(), change.new.as_deref()]).flatten();
+    let bystanders = plan.before.items().chain(plan.after.items()).filter(|item| plan.change(item.id).is_none());
+    Echoes::find(&plan.presenter.redactor, source, sides.chain(bystanders.map(|item| item.resource())), said)
+}
+
+fn subject<'p>(target: Target<'p>, context: &Context<'p>) -> Subject {
+    // The rules leave out what does not change, and the fingerprint must not depend on who came first.
+    let changes = target.changes();
+    let any_changes = changes.iter().any(|change| change.verb != Verb::Keep);
+    let counted = changes.iter().filter(|change| change.verb != Verb::Keep || !any_changes);
+    let speakers: Vec<_> = counted.map(|change| Speaker::new(context.plan, change)).collect();
+    Subject {
+        real_address: Some(target.address().to_string()),
+        digests: Digests::of(&speakers, context),
+        ..Subject::default()
+    }
+}
+
 impl Review {
     fn add_outcomes(
         &mut self,
@@ -113,60 +152,42 @@ impl Review {
         source: &str,
         results: &[RawBreach<'e>],
     ) -> Result<Vec<Breach<'e>>, PolicyError> {
-        let said = results.iter().flat_map(|result| [Some(result.message), result.address]).flatten();
-        let changes = plan.changes.iter().chain(&plan.drift);
-        let sides = changes.flat_map(|change| [change.old.as_deref(), change.new.as_deref()]).flatten();
-        let bystanders = plan.before.items().chain(plan.after.items()).filter(|item| plan.change(item.id).is_none());
-        let resources = sides.chain(bystanders.map(|item| item.resource()));
-        let echoes =
-            Echoes::find(&plan.presenter.redactor, source, resources, said).ok_or(PolicyError::UnreadablePlan)?;
+        let addresses = Addresses::of(plan);
+        let placed: Vec<Placed<'_>> = results.par_iter().map(|result| Placed::of(result, &addresses)).collect();
+        let targets = placed.iter().filter_map(|placed| placed.target);
+        let (echoes, ()) = rayon::join(|| echoes_in(results, plan, source), || self.introduce(targets, plan));
+        let echoes = echoes.ok_or(PolicyError::UnreadablePlan)?;
 
-        let (addresses, config) = (Addresses::of(plan), self.options.config.clone());
-        let context = Context::new(plan, config.team_facts());
-        let mut breaches = Vec::new();
-        for result in results {
-            let mentions = addresses.within(result.message);
-            let target = match result.address {
-                Some(given) => addresses.exactly(given),
-                None => mentions.first().map(|mention| mention.target),
-            };
+        let redact = |(result, Placed { mentions, target }): (&RawBreach<'e>, Placed<'_>)| {
             let address = match (target, result.address) {
-                (Some(target), _) => self.introduce(target, &context),
+                (Some(target), _) => plan.show(target.address()),
                 (None, Some(given)) => echoes.remove(given, &[]).capped(200),
                 (None, None) => text!("{}", WHOLE_PLAN),
             };
             let shown: Vec<_> =
                 mentions.iter().map(|mention| (mention.span.clone(), plan.show(mention.target.address()))).collect();
-            breaches.push(Breach {
+            Breach {
                 definition: result.definition,
                 id: result.definition.id(),
                 severity: result.severity,
                 address,
                 is_unplaced: target.is_none(),
                 message: echoes.remove(result.message, &shown),
-            });
-        }
+            }
+        };
+        let mut breaches: Vec<Breach<'e>> = results.par_iter().zip(placed).map(redact).collect();
         // The policies sorted them by their raw text, which the report's order must not give away.
         breaches.sort_by(|a, b| a.key().cmp(&b.key()));
         Ok(breaches)
     }
 
-    /// Makes sure that an address has the facts of a fingerprint, which it lacks if no rule spoke of it.
-    fn introduce<'p>(&mut self, target: Target<'p>, context: &Context<'p>) -> Text {
-        let address = context.plan.show(target.address());
-        self.subjects.entry(address.clone()).or_insert_with(|| {
-            // The rules leave out what does not change, and the fingerprint must not depend on who came first.
-            let changes = target.changes();
-            let any_changes = changes.iter().any(|change| change.verb != Verb::Keep);
-            let counted = changes.iter().filter(|change| change.verb != Verb::Keep || !any_changes);
-            let speakers: Vec<_> = counted.map(|change| Speaker::new(context.plan, change)).collect();
-            Subject {
-                real_address: Some(target.address().to_string()),
-                digests: Digests::of(&speakers, context),
-                ..Subject::default()
-            }
-        });
-        address
+    /// Makes sure that each address has the facts of a fingerprint, which it lacks if no rule spoke of it.
+    fn introduce<'p>(&mut self, targets: impl Iterator<Item = Target<'p>>, plan: &'p Plan) {
+        let shown = targets.map(|target| (plan.show(target.address()), target));
+        let new: HashMap<Text, Target<'p>> =
+            shown.filter(|(address, _)| !self.subjects.contains_key(address)).collect();
+        let context = Context::new(plan, self.options.config.team_facts());
+        self.subjects.par_extend(new.into_par_iter().map(|(address, target)| (address, subject(target, &context))));
     }
 
     fn record_breaches(&mut self, breaches: &[Breach<'_>]) {

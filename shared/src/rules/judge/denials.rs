@@ -1,7 +1,6 @@
 //! What a change to policies takes away: a Deny that guarded something, an Allow that someone had, or the last key.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Context;
@@ -22,7 +21,7 @@ pub(super) struct Policies {
     /// By each resource that they came from.
     before: HashMap<Id, Vec<Former>>,
     /// `None` if part of what remains cannot be read, so that nothing can be said to be missing.
-    after: Option<Rc<[Arc<Policy>]>>,
+    after: Option<Arc<[Arc<Policy>]>>,
 }
 
 struct Former {
@@ -55,7 +54,7 @@ struct Sides {
     holder: Target,
     /// Those that the change was part of.
     own: Vec<Arc<Policy>>,
-    after: Rc<[Arc<Policy>]>,
+    after: Arc<[Arc<Policy>]>,
     is_identity: bool,
     path: &'static str,
 }

@@ -1,7 +1,7 @@
 //! A helper is a resource that configures another, its parent, as a bucket's versioning does.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Context;
 use crate::infrastructure::{Id, Item, Target};
@@ -50,7 +50,7 @@ pub(super) struct Helpers {
     pub(super) staying: HashMap<Vec<Target>, Id>,
 }
 
-pub(super) fn helpers<'p>(change: &'p Change, context: &Context<'p>, paths: &'static [String]) -> Rc<Helpers> {
+pub(super) fn helpers<'p>(change: &'p Change, context: &Context<'p>, paths: &'static [String]) -> Arc<Helpers> {
     context.helpers.get(&(change.type_name(), paths), || {
         let specific: Vec<String> = paths.iter().filter(|path| *path != "*").cloned().collect();
         let written = context.writes.get(change.type_name()).into_iter().flatten();

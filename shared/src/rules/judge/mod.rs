@@ -18,10 +18,9 @@ pub(super) mod settings;
 mod triggers;
 mod wiring;
 
-use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use self::flows::Members;
 use self::renames::Renames;
@@ -41,25 +40,26 @@ pub(crate) struct TeamFacts<'a> {
 }
 
 /// Answers by a key, each worked out on first use.
-pub(super) struct Memo<K, V>(RefCell<HashMap<K, Rc<V>>>);
+pub(super) struct Memo<K, V>(Mutex<HashMap<K, Slot<V>>>);
+
+/// Filled outside the table's lock, so that other keys need not wait for it.
+type Slot<V> = Arc<OnceLock<Arc<V>>>;
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
-        Self(RefCell::default())
+        Self(Mutex::default())
     }
 }
 
 impl<K: Clone + Eq + std::hash::Hash, V> Memo<K, V> {
-    fn get(&self, key: &K, work_out: impl FnOnce() -> V) -> Rc<V> {
-        if let Some(known) = self.0.borrow().get(key) {
-            return known.clone();
-        }
-        let value = Rc::new(work_out());
-        self.0.borrow_mut().insert(key.clone(), value.clone());
-        value
+    fn get(&self, key: &K, work_out: impl FnOnce() -> V) -> Arc<V> {
+        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key.clone()).or_default().clone();
+        slot.get_or_init(|| Arc::new(work_out())).clone()
     }
 }
 
+/// All threads that judge a plan share it. What fills one of its cells must not use rayon: a thread that waits there
+/// takes on other work, which may ask for the same cell.
 pub(crate) struct Context<'p> {
     pub(crate) plan: &'p Plan,
     pub(super) team: TeamFacts<'p>,
@@ -67,19 +67,19 @@ pub(crate) struct Context<'p> {
     pub(crate) renames: Renames,
     /// The changes that write something, by type.
     writes: HashMap<&'p str, Vec<&'p Change>>,
-    mass_delete: OnceCell<HashSet<Id>>,
-    cuts: OnceCell<cuts::Cuts>,
-    broken_wires: OnceCell<HashMap<Id, Hazard>>,
-    broken_links: OnceCell<HashMap<Id, Vec<Hazard>>>,
-    members: [OnceCell<Members>; 2],
-    known_accounts: OnceCell<HashSet<String>>,
-    attachers: OnceCell<privileges::Attachers>,
+    mass_delete: OnceLock<HashSet<Id>>,
+    cuts: OnceLock<cuts::Cuts>,
+    broken_wires: OnceLock<HashMap<Id, Hazard>>,
+    broken_links: OnceLock<HashMap<Id, Vec<Hazard>>>,
+    members: [OnceLock<Members>; 2],
+    known_accounts: OnceLock<HashSet<String>>,
+    attachers: OnceLock<privileges::Attachers>,
     helpers: Memo<(&'p str, &'static [String]), helpers::Helpers>,
     groups: Memo<Target, openings::Group>,
     holdings: Memo<Target, privileges::Holdings>,
     identity_policies: Memo<Target, denials::Policies>,
     resource_policies: Memo<Target, denials::Policies>,
-    list_users: OnceCell<openings::ListUsers>,
+    list_users: OnceLock<openings::ListUsers>,
 }
 
 impl<'p> Context<'p> {
@@ -94,19 +94,19 @@ impl<'p> Context<'p> {
             drift: plan.drift.iter().map(|change| (&change.address, change)).collect(),
             renames: Renames::find(plan),
             writes,
-            mass_delete: OnceCell::new(),
-            cuts: OnceCell::new(),
-            broken_wires: OnceCell::new(),
-            broken_links: OnceCell::new(),
+            mass_delete: OnceLock::new(),
+            cuts: OnceLock::new(),
+            broken_wires: OnceLock::new(),
+            broken_links: OnceLock::new(),
             members: Default::default(),
-            known_accounts: OnceCell::new(),
-            attachers: OnceCell::new(),
+            known_accounts: OnceLock::new(),
+            attachers: OnceLock::new(),
             helpers: Memo::default(),
             groups: Memo::default(),
             holdings: Memo::default(),
             identity_policies: Memo::default(),
             resource_policies: Memo::default(),
-            list_users: OnceCell::new(),
+            list_users: OnceLock::new(),
         }
     }
 

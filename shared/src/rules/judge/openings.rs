@@ -72,7 +72,7 @@ fn inbound(picture: &Picture, permits: &[Permit], family: Family) -> Vec<Opening
 
 impl Context<'_> {
     /// `target` is the group as it is after the plan.
-    pub(super) fn group(&self, target: &Target) -> std::rc::Rc<Group> {
+    pub(super) fn group(&self, target: &Target) -> std::sync::Arc<Group> {
         self.groups.get(target, || {
             let listed = |picture, group| -> Vec<Permit> {
                 permits(picture, group).present.into_iter().map(|entry| entry.value).collect()

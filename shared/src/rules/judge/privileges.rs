@@ -1,7 +1,7 @@
 //! The wide powers that a change gives to a principal that did not have them, however they are written or attached.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Context;
 use crate::catalogue::{Field, Role};
@@ -50,7 +50,7 @@ fn is_among(grant: &Grant, had: &[Grant]) -> bool {
 }
 
 impl Context<'_> {
-    fn holdings(&self, principal: &Target) -> Rc<Holdings> {
+    fn holdings(&self, principal: &Target) -> Arc<Holdings> {
         self.holdings.get(principal, || {
             let before = identity_policies(&self.plan.before, &self.earlier(principal));
             let denials = denials_in(&before);
