@@ -5,6 +5,7 @@ mod comparison;
 #[cfg(test)]
 mod comparison_tests;
 mod diff;
+mod file;
 mod handle_index;
 #[cfg(test)]
 mod harmless_tests;
@@ -14,6 +15,7 @@ mod object;
 mod ordering;
 mod owners;
 mod parse;
+mod pieces;
 #[cfg(test)]
 mod provider_tests;
 #[cfg(test)]
@@ -28,6 +30,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
+
+use compact_str::CompactString;
+use rayon::prelude::*;
 
 pub use self::cloud_id::CloudId;
 #[doc(hidden)]
@@ -82,8 +87,8 @@ pub struct Lineage(String);
 struct Block {
     module: Arc<[Step]>,
     mode: Mode,
-    type_name: String,
-    name: String,
+    type_name: CompactString,
+    name: CompactString,
     kind: &'static Kind,
     provider: Option<Arc<str>>,
 }
@@ -127,6 +132,11 @@ impl State {
 
     fn objects(&self) -> impl Iterator<Item = Object<'_>> {
         self.instances.iter().map(|instance| Object::new(self, instance))
+    }
+
+    fn objects_in_parallel(&self) -> impl ParallelIterator<Item = Object<'_>> {
+        // A small state is done before another thread could wake.
+        self.instances.par_iter().with_min_len(512).map(|instance| Object::new(self, instance))
     }
 
     fn value(&self, range: &Range<usize>) -> Result<Value, StateError> {

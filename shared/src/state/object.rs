@@ -177,8 +177,8 @@ impl<'a> Object<'a> {
 
     pub(super) fn raw_address(self) -> Address {
         let Block { module, mode, type_name, name, .. } = self.block;
-        let resource = Step { name: name.clone(), key: self.instance.key.clone() };
-        Address { module: module.to_vec(), mode: *mode, type_name: type_name.clone(), resource }
+        let resource = Step { name: name.to_string(), key: self.instance.key.clone() };
+        Address { module: module.to_vec(), mode: *mode, type_name: type_name.to_string(), resource }
     }
 
     pub(super) fn shown_address(self) -> Result<ShownAddress, StateError> {

@@ -1,17 +1,20 @@
 //! Reads the version 4 format into an index.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+use rayon::prelude::*;
 use serde::Deserialize;
-use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::file::{File, FileResource};
+use super::pieces::Pieces;
 use super::{Block, Instance, Lineage, Output, State};
-use crate::address::{self, Key, Mode};
-use crate::json::{self, Str};
+use crate::address::{self, Mode, Step};
+use crate::json;
 use crate::safe::ToText;
 use crate::{RedactionSettings, Text, catalogue, text};
 
@@ -64,87 +67,6 @@ struct Envelope {
     backend: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
-struct File<'a> {
-    version: u64,
-    terraform_version: Option<String>,
-    serial: Option<u64>,
-    lineage: Option<String>,
-    #[serde(borrow)]
-    outputs: Option<BTreeMap<String, FileOutput<'a>>>,
-    #[serde(borrow)]
-    resources: Option<Vec<FileResource<'a>>>,
-    #[serde(borrow)]
-    check_results: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-struct FileOutput<'a> {
-    #[serde(borrow)]
-    value: Option<&'a RawValue>,
-    sensitive: Option<bool>,
-}
-
-#[derive(Deserialize)]
-struct FileResource<'a> {
-    #[serde(borrow)]
-    module: Option<Str<'a>>,
-    mode: Option<Mode>,
-    #[serde(rename = "type")]
-    type_name: String,
-    name: String,
-    #[serde(borrow)]
-    provider: Option<&'a RawValue>,
-    #[serde(borrow)]
-    instances: Option<Vec<FileInstance<'a>>>,
-}
-
-#[derive(Default)]
-struct FileInstance<'a> {
-    index_key: Option<Key>,
-    status: Option<Str<'a>>,
-    deposed: Option<String>,
-    attributes: Option<&'a RawValue>,
-    attributes_flat: Option<&'a RawValue>,
-    identity: Option<&'a RawValue>,
-    sensitive_attributes: Option<&'a RawValue>,
-    dependencies: Option<&'a RawValue>,
-    depends_on: Option<&'a RawValue>,
-}
-
-/// Written out because Terraform takes the last of two fields with one name, where a derived reader refuses the file.
-impl<'de> Visitor<'de> for FileInstance<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("an instance")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
-        while let Some(Str(name)) = fields.next_key()? {
-            match name.as_ref() {
-                "index_key" => self.index_key = fields.next_value()?,
-                "status" => self.status = fields.next_value()?,
-                "deposed" => self.deposed = fields.next_value()?,
-                "attributes" => self.attributes = fields.next_value()?,
-                "attributes_flat" => self.attributes_flat = fields.next_value()?,
-                "identity" => self.identity = fields.next_value()?,
-                "sensitive_attributes" => self.sensitive_attributes = fields.next_value()?,
-                "dependencies" => self.dependencies = fields.next_value()?,
-                "depends_on" => self.depends_on = fields.next_value()?,
-                _ => fields.next_value::<IgnoredAny>().map(drop)?,
-            }
-        }
-        Ok(self)
-    }
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for FileInstance<'a> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(FileInstance::default())
-    }
-}
-
 impl State {
     pub fn parse(bytes: Vec<u8>, settings: Arc<RedactionSettings>) -> Result<Self, StateError> {
         let text = json::decode(&bytes).ok_or_else(|| StateError::Corrupt(text!("it is not UTF-8 or UTF-16 text")))?;
@@ -195,37 +117,87 @@ fn refusal(text: &str, error: Option<serde_json::Error>) -> StateError {
 
 /// `text` lies inside `buffer`, after any byte-order mark.
 fn index(text: &str, buffer: &[u8], settings: Arc<RedactionSettings>) -> Result<State, StateError> {
-    let file = match serde_json::from_str::<File<'_>>(text) {
+    let mut state = match index_in_pieces(text, buffer) {
+        Some(state) => state,
+        None => index_whole(text, buffer)?,
+    };
+    state.settings = settings;
+    state.secrets_size = state.room_for_secrets();
+    Ok(state)
+}
+
+fn index_whole(text: &str, buffer: &[u8]) -> Result<State, StateError> {
+    let mut file = match serde_json::from_str::<File<'_, Vec<FileResource<'_>>>>(text) {
         Ok(file) if file.version == 4 => file,
         other => return Err(refusal(text, other.err())),
     };
-    let range = |value: Option<&RawValue>| -> Range<usize> {
-        value.map(RawValue::get).map_or(0..0, |json| {
-            let start = json.as_ptr().addr() - buffer.as_ptr().addr();
-            start..start + json.len()
-        })
-    };
+    let resources = file.resources.take().unwrap_or_default();
+    let mut index = Index::new(without_resources(file, |json| range_in(buffer, json)), buffer);
+    for resource in resources {
+        index.add(resource)?;
+    }
+    Ok(index.state)
+}
+
+/// Uses every core. `None` for a state that is laid out otherwise, or that has a fault, which the whole then names.
+fn index_in_pieces(text: &str, buffer: &[u8]) -> Option<State> {
+    // Reading them all before any is indexed would take a third as much memory again as the file.
+    const RESOURCES_AT_ONCE: usize = 2048;
+    let pieces = Pieces::of(text)?;
+    let file = pieces.surroundings().filter(|file| file.version == 4)?;
+    let mut index = Index::new(without_resources(file, |json| range_in(buffer, pieces.original(json))), buffer);
+    for batch in pieces.resources().chunks(RESOURCES_AT_ONCE) {
+        let resources: Option<Vec<_>> = batch.par_iter().map(|json| serde_json::from_str(json).ok()).collect();
+        for resource in resources? {
+            index.add(resource).ok()?;
+        }
+    }
+    Some(index.state)
+}
+
+fn range_in(buffer: &[u8], json: &str) -> Range<usize> {
+    json::span_within(buffer, json.as_bytes())
+}
+
+fn without_resources<Unread>(file: File<'_, Unread>, locate: impl Fn(&str) -> Range<usize>) -> State {
+    let range = |value: Option<&RawValue>| value.map_or(0..0, |json| locate(json.get()));
     let mut state = State {
         terraform_version: Text::unchecked_prose(&file.terraform_version.unwrap_or_default()).capped(40),
         serial: file.serial.unwrap_or_default(),
         lineage: Lineage(file.lineage.unwrap_or_default()),
         checks: range(file.check_results),
-        settings,
         ..State::empty()
     };
     for (name, output) in file.outputs.unwrap_or_default() {
         state.outputs.push(Output { name, value: range(output.value), sensitive: output.sensitive == Some(true) });
     }
-    let (mut modules, mut providers) = (HashMap::new(), HashMap::new());
-    for (position, resource) in file.resources.unwrap_or_default().into_iter().enumerate() {
-        let path = resource.module.map(|path| path.0).unwrap_or_default();
+    state
+}
+
+/// A state while its resources are added. Those that have one module or one provider share it.
+struct Index<'a> {
+    state: State,
+    buffer: &'a [u8],
+    modules: HashMap<Cow<'a, str>, Option<Arc<[Step]>>>,
+    providers: HashMap<&'a str, Option<Arc<str>>>,
+}
+
+impl<'a> Index<'a> {
+    fn new(state: State, buffer: &'a [u8]) -> Self {
+        Self { state, buffer, modules: HashMap::default(), providers: HashMap::default() }
+    }
+
+    fn add(&mut self, resource: FileResource<'a>) -> Result<(), StateError> {
+        let FileResource { module, mode, type_name, name, provider, instances } = resource;
+        let position = self.state.blocks.len();
+        let path = module.map(|path| path.0).unwrap_or_default();
         let module =
-            modules.entry(path).or_insert_with_key(|path| address::parse_module(path).ok().map(Arc::from)).clone();
-        let Some(module) = module.filter(|_| address::is_name(&resource.type_name) && address::is_name(&resource.name))
-        else {
+            self.modules.entry(path).or_insert_with_key(|path| address::parse_module(path).ok().map(Arc::from));
+        let Some(module) = module.clone().filter(|_| address::is_name(&type_name) && address::is_name(&name)) else {
             return Err(StateError::Corrupt(text!("resource number {} has no valid address", position + 1)));
         };
-        state.instances.extend(resource.instances.unwrap_or_default().into_iter().map(|instance| Instance {
+        let range = |value: Option<&RawValue>| value.map_or(0..0, |json| range_in(self.buffer, json.get()));
+        self.state.instances.extend(instances.unwrap_or_default().into_iter().map(|instance| Instance {
             block: position,
             key: instance.index_key,
             tainted: instance.status.is_some_and(|status| status.0 == "tainted"),
@@ -235,13 +207,12 @@ fn index(text: &str, buffer: &[u8], settings: Arc<RedactionSettings>) -> Result<
             marks: range(instance.sensitive_attributes.filter(|marks| marks.get() != "[]")),
             dependencies: range(instance.dependencies.or(instance.depends_on)),
         }));
-        let mode = resource.mode.unwrap_or(Mode::Managed);
-        let kind = catalogue::kind(mode, &resource.type_name);
-        let provider = resource.provider.map(RawValue::get).and_then(|json| {
-            providers.entry(json).or_insert_with(|| serde_json::from_str::<Arc<str>>(json).ok()).clone()
+        let mode = mode.unwrap_or(Mode::Managed);
+        let kind = catalogue::kind(mode, &type_name);
+        let provider = provider.map(RawValue::get).and_then(|json| {
+            self.providers.entry(json).or_insert_with(|| serde_json::from_str::<Arc<str>>(json).ok()).clone()
         });
-        state.blocks.push(Block { module, mode, type_name: resource.type_name, name: resource.name, kind, provider });
+        self.state.blocks.push(Block { module, mode, type_name, name, kind, provider });
+        Ok(())
     }
-    state.secrets_size = state.room_for_secrets();
-    Ok(state)
 }

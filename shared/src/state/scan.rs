@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use rayon::prelude::*;
 use regex::bytes::RegexBuilder;
 
 use super::{Object, State};
@@ -120,7 +121,8 @@ impl State {
             return self.objects().collect();
         };
         let holds = |range: &std::ops::Range<usize>| finder.is_match(&self.buffer[range.clone()]);
-        self.objects().filter(|object| holds(&object.instance.attributes) || holds(&object.instance.identity)).collect()
+        let objects = self.objects_in_parallel();
+        objects.filter(|object| holds(&object.instance.attributes) || holds(&object.instance.identity)).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rayon::prelude::*;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::{Object, State, StateError};
@@ -17,10 +18,13 @@ impl State {
             Marks::Whole(true).apply(&mut value);
             secrets.add_sensitive(value.node());
         }
-        for object in self.objects().filter(|object| object.may_hold_secrets()) {
+        let add = |mut secrets: Secrets, object: Object<'_>| {
             secrets.add_resource(&object.sensitive_part()?);
-        }
-        Ok(secrets)
+            Ok(secrets)
+        };
+        let holders = self.objects_in_parallel().filter(|object| object.may_hold_secrets());
+        let parts: Result<Vec<Secrets>, StateError> = holders.try_fold(Secrets::default, add).collect();
+        Ok(parts?.into_iter().fold(secrets, Secrets::merged_with))
     }
 
     /// About the most that the secrets take once they are collected, which may be long after a cache weighed the state.
