@@ -1,4 +1,4 @@
-//! One catalogue file, and the entries that say what a type is called and what may be shown of it.
+//! The kinds of entry in the catalogue, and those that say what a type is called and what may be shown of it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,39 +7,44 @@ use serde::{Deserialize, Deserializer};
 use super::{Conditions, Expiry, Holds, Link, Need, PartSpec, Serves, Setting};
 use crate::pattern::glob_matches;
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct File {
-    pub(super) provider: Option<ProviderFacts>,
-    pub(super) schema: Schema,
-    pub(super) traits: Vec<Traits>,
-    pub(super) holds: Vec<Holds>,
-    pub(super) serves: Vec<Serves>,
-    pub(super) settings: Vec<Setting>,
-    pub(super) expiry: Vec<Expiry>,
-    pub(super) parts: Vec<PartSpec>,
-    pub(super) needs: Vec<Need>,
-    pub(super) links: Vec<Link>,
-    pub(super) harmless: Vec<Harmless>,
+/// Each variant is a section of the files.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Entry {
+    Traits(Traits),
+    Holds(Holds),
+    Serves(Serves),
+    Settings(Setting),
+    Expiry(Expiry),
+    Parts(PartSpec),
+    Needs(Need),
+    Links(Link),
+    Harmless(Harmless),
 }
 
-impl File {
-    /// The `types` of each entry that says what can go wrong with a type, or that nothing can.
-    pub(super) fn classified(&self) -> impl Iterator<Item = &Types> {
-        let holds = self.holds.iter().map(|entry| &entry.types);
-        holds
-            .chain(self.serves.iter().map(|entry| &entry.types))
-            .chain(self.settings.iter().map(|entry| &entry.types))
-            .chain(self.expiry.iter().map(|entry| &entry.types))
-            .chain(self.parts.iter().map(|entry| &entry.types))
-            .chain(self.needs.iter().map(|entry| &entry.types))
-            .chain(self.harmless.iter().map(|entry| &entry.types))
+impl Entry {
+    pub(super) fn types(&self) -> &Types {
+        match self {
+            Self::Traits(Traits { types, .. })
+            | Self::Holds(Holds { types, .. })
+            | Self::Serves(Serves { types, .. })
+            | Self::Settings(Setting { types, .. })
+            | Self::Expiry(Expiry { types, .. })
+            | Self::Parts(PartSpec { types, .. })
+            | Self::Needs(Need { types, .. })
+            | Self::Links(Link { types, .. })
+            | Self::Harmless(Harmless { types, .. }) => types,
+        }
     }
 
-    pub(super) fn type_names(&self) -> impl Iterator<Item = &String> {
-        let entries = self.classified().chain(self.traits.iter().map(|entry| &entry.types));
-        let entries = entries.chain(self.links.iter().map(|entry| &entry.types));
-        self.schema.types.iter().chain(entries.flat_map(|types| &types.0))
+    /// A setting that names no type is about all of its provider's.
+    pub(super) fn applies_to(&self, type_name: &str) -> bool {
+        self.types().names(type_name) || matches!(self, Self::Settings(setting) if setting.types.is_empty())
+    }
+
+    /// Whether it says what can go wrong with the types that it names, or that nothing can.
+    pub(super) fn classifies(&self) -> bool {
+        !matches!(self, Self::Traits(_) | Self::Links(_)) && !self.types().is_empty()
     }
 }
 
@@ -108,14 +113,6 @@ pub(crate) struct ProviderFacts {
     pub(super) clocks: Vec<String>,
     /// Types that entries describe from another version of the provider than the schema's.
     pub(super) other_versions: Vec<String>,
-}
-
-/// Made by `scripts/make-schema-tables`.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Schema {
-    pub(super) types: Vec<String>,
-    pub(super) sensitive: HashMap<String, Vec<String>>,
 }
 
 /// Where some types differ from the rest of their provider's.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::format::{ProviderFacts, Traits};
+use super::format::{Entry, ProviderFacts, Traits};
 use super::naming::AddressPaths;
 use super::{Conditions, Expiry, Holds, Link, Need, PartSpec, Provider, Role, Serves, Setting, is_on};
 use crate::address::Address;
@@ -28,18 +28,19 @@ pub(crate) struct Kind {
 }
 
 impl Kind {
-    pub(super) fn gather(provider: &'static Provider, own_name: &'static str) -> Self {
-        let files = &provider.files;
-        let traits = || files.iter().flat_map(|file| &file.traits);
-        let alias = traits().filter(|entry| entry.types.names(own_name)).find_map(|entry| entry.alias_of.as_deref());
-        let name = alias.unwrap_or(own_name);
+    pub(super) fn gather(provider: &'static Provider<'static>, own_name: &'static str) -> Self {
+        let alias = provider.entries_about(own_name).into_iter().find_map(|entry| match entry {
+            Entry::Traits(traits) => traits.alias_of.as_deref(),
+            _ => None,
+        });
+        let (name, listing) = (alias.unwrap_or(own_name), provider.listing(own_name));
         let mut kind = Self {
             name,
             provider: &provider.facts,
-            is_in_schema: false,
+            is_in_schema: listing.is_in_schema,
             is_classified: false,
-            sensitive_paths: Vec::new(),
-            traits: traits().filter(|entry| entry.types.names(name)).collect(),
+            sensitive_paths: listing.sensitive,
+            traits: Vec::new(),
             holds: Vec::new(),
             serves: Vec::new(),
             settings: Vec::new(),
@@ -49,18 +50,19 @@ impl Kind {
             links: Vec::new(),
             address_paths: OnceLock::new(),
         };
-        for file in files {
-            kind.is_in_schema |= file.schema.types.iter().any(|listed| listed == own_name);
-            kind.is_classified |= file.classified().any(|types| types.names(name));
-            kind.sensitive_paths.extend(file.schema.sensitive.get(own_name).into_iter().flatten().cloned());
-            kind.holds.extend(file.holds.iter().filter(|entry| entry.types.names(name)));
-            kind.serves.extend(file.serves.iter().filter(|entry| entry.types.names(name)));
-            let applies = |entry: &&Setting| entry.types.is_empty() || entry.types.names(name);
-            kind.settings.extend(file.settings.iter().filter(applies));
-            kind.expiry.extend(file.expiry.iter().filter(|entry| entry.types.names(name)));
-            kind.parts.extend(file.parts.iter().filter(|entry| entry.types.names(name)));
-            kind.needs.extend(file.needs.iter().filter(|entry| entry.types.names(name)));
-            kind.links.extend(file.links.iter().filter(|entry| entry.types.names(name)));
+        for entry in provider.entries_about(name) {
+            kind.is_classified |= entry.classifies();
+            match entry {
+                Entry::Traits(traits) => kind.traits.push(traits),
+                Entry::Holds(holds) => kind.holds.push(holds),
+                Entry::Serves(serves) => kind.serves.push(serves),
+                Entry::Settings(setting) => kind.settings.push(setting),
+                Entry::Expiry(expiry) => kind.expiry.push(expiry),
+                Entry::Parts(part) => kind.parts.push(part),
+                Entry::Needs(need) => kind.needs.push(need),
+                Entry::Links(link) => kind.links.push(link),
+                Entry::Harmless(_) => {}
+            }
         }
         kind.sensitive_paths.extend(kind.traits.iter().flat_map(|entry| entry.sensitive.iter()).cloned());
         kind

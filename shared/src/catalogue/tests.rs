@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::format::Types;
-use super::{PROVIDERS, Provider, Role, Trigger, kind};
+use super::format::{Entry, Types};
+use super::provider::PROVIDERS;
+use super::{Provider, Role, Trigger, kind};
 use crate::address::Mode;
 use crate::pattern::glob_matches;
 
@@ -13,10 +14,10 @@ const MAX_DEPTH: usize = 4;
 /// Each type's attribute paths. Empty for a provider with no schema here.
 type Schema = BTreeMap<String, BTreeSet<String>>;
 
-fn providers() -> impl Iterator<Item = (&'static Provider, Schema)> {
+fn providers() -> impl Iterator<Item = (&'static Provider<'static>, Schema)> {
     PROVIDERS.keys().map(|name| {
         let provider = Provider::named(name);
-        let has_schema = provider.files.iter().any(|file| !file.schema.types.is_empty());
+        let has_schema = provider.type_names().any(|name| provider.listing(name).is_in_schema);
         let table = if has_schema { crate::testing::fixture(&format!("schema/{name}.txt")) } else { String::new() };
         let rows = table.lines().skip(1).map(|line| line.split(' ').map(str::to_owned));
         (provider, rows.map(|mut words| (words.next().unwrap(), words.collect())).collect())
@@ -35,57 +36,59 @@ fn has_path(paths: &BTreeSet<String>, path: &str) -> bool {
         || path.match_indices('.').any(|(end, _)| is_leaf(&path[..end]))
 }
 
-/// Every entry's types, with the paths that it reads.
-fn entries(provider: &Provider) -> Vec<(&Types, Vec<String>)> {
-    let mut entries = Vec::new();
+/// The types that an entry names, with the paths that it reads of them.
+fn reads(entry: &Entry) -> Vec<(&Types, Vec<String>)> {
     let listed = |paths: &mut dyn Iterator<Item = &String>| paths.cloned().collect::<Vec<_>>();
-    for file in &provider.files {
-        entries.extend(file.harmless.iter().map(|entry| (&entry.types, Vec::new())));
-        for entry in &file.traits {
+    let mut others = Vec::new();
+    let own = match entry {
+        Entry::Harmless(_) => Vec::new(),
+        Entry::Traits(entry) => {
             let lists =
                 [&entry.names, &entry.addresses, &entry.borrowed, &entry.copies, &entry.closed, &entry.sensitive];
-            entries.push((&entry.types, listed(&mut lists.into_iter().flat_map(|list| list.iter()))));
+            listed(&mut lists.into_iter().flat_map(|list| list.iter()))
         }
-        for entry in &file.holds {
-            entries.push((&entry.types, listed(&mut entry.when.paths().chain(entry.unless.paths()))));
-        }
-        for entry in &file.serves {
+        Entry::Holds(entry) => listed(&mut entry.when.paths().chain(entry.unless.paths())),
+        Entry::Serves(entry) => {
             let conditions = entry.when.paths().chain(entry.unless.paths()).chain(entry.used_if.paths());
-            entries.push((
-                &entry.types,
-                listed(&mut conditions.chain(entry.successor.iter()).chain(entry.shared_with.iter())),
-            ));
+            listed(&mut conditions.chain(entry.successor.iter()).chain(entry.shared_with.iter()))
         }
-        for entry in &file.settings {
+        Entry::Settings(entry) => {
+            others.extend([(&entry.used_by, Vec::new()), (&entry.last_of, Vec::new())]);
             let conditions = entry.when.paths().chain(entry.unless.paths());
-            entries.push((&entry.types, listed(&mut conditions.chain(entry.path.iter()).chain(entry.parent.iter()))));
+            listed(&mut conditions.chain(entry.path.iter()).chain(entry.parent.iter()))
         }
-        let named_types = file.settings.iter().flat_map(|entry| [&entry.used_by, &entry.last_of]);
-        entries.extend(named_types.map(|types| (types, Vec::new())));
-        for entry in &file.links {
-            let own = entry.path.iter().chain(entry.when.paths()).chain(entry.within.iter().map(|(own, _)| own));
-            entries.push((&entry.types, own.cloned().collect()));
-            entries.push((&entry.to, listed(&mut entry.at.iter().chain(entry.within.iter().map(|(_, other)| other)))));
+        Entry::Links(entry) => {
+            others.push((&entry.to, listed(&mut entry.at.iter().chain(entry.within.iter().map(|(_, other)| other)))));
+            listed(&mut entry.path.iter().chain(entry.when.paths()).chain(entry.within.iter().map(|(own, _)| own)))
         }
-        for entry in &file.expiry {
+        Entry::Expiry(entry) => {
             let paths = [&entry.age, &entry.prefix, &entry.filters].into_iter().flat_map(|list| list.iter());
             let paths = paths.chain(entry.when.paths()).chain(entry.unless.paths());
-            let paths = paths.map(|path| format!("{}.{path}", entry.at)).chain(entry.parent.iter().cloned());
-            entries.push((&entry.types, paths.collect()));
+            paths.map(|path| format!("{}.{path}", entry.at)).chain(entry.parent.iter().cloned()).collect()
         }
-        for entry in &file.parts {
+        Entry::Parts(entry) => {
             let inner = entry.fields.values().flat_map(|paths| paths.iter());
             let inner = inner.chain(entry.when.paths()).chain(entry.unless.paths());
             let inner = inner.map(|path| entry.at.as_ref().map_or(path.clone(), |at| format!("{at}.{path}")));
-            let outer = entry.outer.values().flat_map(|paths| paths.iter()).cloned();
-            entries.push((&entry.types, inner.chain(outer).collect()));
+            inner.chain(entry.outer.values().flat_map(|paths| paths.iter()).cloned()).collect()
         }
-        for entry in &file.needs {
-            let paths = entry.on.iter().filter(|on| !on.starts_with("arn:")).chain(&entry.by).chain(entry.when.paths());
-            entries.push((&entry.types, paths.cloned().collect()));
+        Entry::Needs(entry) => {
+            listed(&mut entry.on.iter().filter(|on| !on.starts_with("arn:")).chain(&entry.by).chain(entry.when.paths()))
+        }
+    };
+    others.push((entry.types(), own));
+    others
+}
+
+#[test]
+fn the_index_gives_each_type_the_entries_that_apply_to_it() {
+    for provider in PROVIDERS.keys().map(|name| Provider::named(name)) {
+        let all: Vec<_> = provider.all_entries().collect();
+        for name in provider.type_names().chain([""]) {
+            let applying = all.iter().copied().filter(|entry| entry.applies_to(name)).map(std::ptr::from_ref);
+            assert!(applying.eq(provider.entries_about(name).into_iter().map(std::ptr::from_ref)), "{name}");
         }
     }
-    entries
 }
 
 #[test]
@@ -97,7 +100,7 @@ fn every_type_and_path_is_in_its_providers_schema() {
             let candidates = schema.range(start.clone()..).take_while(|(name, _)| name.starts_with(&start));
             candidates.filter(|(name, _)| glob_matches(glob, name)).map(|(_, paths)| paths).collect()
         };
-        for (types, paths) in entries(provider) {
+        for (types, paths) in provider.all_entries().flat_map(reads) {
             let checked: Vec<&String> =
                 types.0.iter().filter(|name| !provider.facts.other_versions.contains(name)).collect();
             for glob in checked.iter().filter(|glob| matching(glob).is_empty()) {
@@ -120,7 +123,8 @@ fn every_type_and_path_is_in_its_providers_schema() {
 fn a_setting_names_only_types_that_have_it() {
     let mut faults = Vec::new();
     for (provider, schema) in providers() {
-        for entry in provider.files.iter().flat_map(|file| &file.settings) {
+        for entry in provider.all_entries() {
+            let Entry::Settings(entry) = entry else { continue };
             if entry.path.is_empty() != matches!(entry.change, Trigger::Created | Trigger::Second | Trigger::Deleted) {
                 faults.push(format!("{:?} needs a path, or must have none", entry.types.0));
             }
@@ -186,13 +190,11 @@ fn each_aws_type_that_looks_as_if_it_has_a_policy_has_it_read_or_is_called_harml
     const READ: [Role; 5] =
         [Role::ResourcePolicy, Role::InlinePolicy, Role::ManagedPolicy, Role::OrganizationPolicy, Role::Permission];
     let is_settled = |name: &str| {
-        let (kind, files) = (kind(Mode::Managed, name), &Provider::named("aws").files);
+        let kind = kind(Mode::Managed, name);
+        let calls_harmless = |entry: &Entry| matches!(entry, Entry::Harmless(entry) if entry.types.0.iter().any(|listed| listed == name));
         READ.iter().any(|role| kind.plays(*role))
             || !kind.expiry.is_empty()
-            || files
-                .iter()
-                .flat_map(|file| &file.harmless)
-                .any(|entry| entry.types.0.iter().any(|listed| listed == name))
+            || Provider::named("aws").all_entries().any(calls_harmless)
     };
     let has_policy = |attributes: &[String]| attributes.iter().any(|attribute| POLICIES.contains(&attribute.as_str()));
     let mut silent = resource_types();
