@@ -11,12 +11,15 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::file::{File, FileResource};
-use super::pieces::Pieces;
+use super::pieces::{self, Pieces};
 use super::{Block, Instance, Lineage, Output, State};
 use crate::address::{self, Mode, Step};
 use crate::json;
 use crate::safe::ToText;
 use crate::{RedactionSettings, Text, catalogue, text};
+
+/// Enough work to be worth handing to another core.
+const PIECE_BYTES: usize = 256 << 10;
 
 /// Why a state cannot be served. No message quotes the file.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -117,7 +120,7 @@ fn refusal(text: &str, error: Option<serde_json::Error>) -> StateError {
 
 /// `text` lies inside `buffer`, after any byte-order mark.
 fn index(text: &str, buffer: &[u8], settings: Arc<RedactionSettings>) -> Result<State, StateError> {
-    let mut state = match index_in_pieces(text, buffer) {
+    let mut state = match index_in_pieces(text, buffer, PIECE_BYTES) {
         Some(state) => state,
         None => index_whole(text, buffer)?,
     };
@@ -131,28 +134,26 @@ fn index_whole(text: &str, buffer: &[u8]) -> Result<State, StateError> {
         Ok(file) if file.version == 4 => file,
         other => return Err(refusal(text, other.err())),
     };
-    let resources = file.resources.take().unwrap_or_default();
-    let mut index = Index::new(without_resources(file, |json| range_in(buffer, json)), buffer);
-    for resource in resources {
-        index.add(resource)?;
-    }
-    Ok(index.state)
+    let index = Index::of(file.resources.take().unwrap_or_default(), buffer)?;
+    let state = without_resources(file, |json| range_in(buffer, json));
+    Ok(State { blocks: index.blocks, instances: index.instances, ..state })
 }
 
 /// Uses every core. `None` for a state that is laid out otherwise, or that has a fault, which the whole then names.
-fn index_in_pieces(text: &str, buffer: &[u8]) -> Option<State> {
-    // Reading them all before any is indexed would take a third as much memory again as the file.
-    const RESOURCES_AT_ONCE: usize = 2048;
+fn index_in_pieces(text: &str, buffer: &[u8], piece_bytes: usize) -> Option<State> {
     let pieces = Pieces::of(text)?;
     let file = pieces.surroundings().filter(|file| file.version == 4)?;
-    let mut index = Index::new(without_resources(file, |json| range_in(buffer, pieces.original(json))), buffer);
-    for batch in pieces.resources().chunks(RESOURCES_AT_ONCE) {
-        let resources: Option<Vec<_>> = batch.par_iter().map(|json| serde_json::from_str(json).ok()).collect();
-        for resource in resources? {
-            index.add(resource).ok()?;
-        }
+    let mut state = without_resources(file, |json| range_in(buffer, pieces.original(json)));
+    let index = |piece| Index::of(pieces::resources_in(piece)?, buffer).ok();
+    let indexes: Vec<Index<'_>> = pieces.cut(piece_bytes).into_par_iter().map(index).collect::<Option<_>>()?;
+    state.blocks.reserve_exact(indexes.iter().map(|index| index.blocks.len()).sum());
+    state.instances.reserve_exact(indexes.iter().map(|index| index.instances.len()).sum());
+    for Index { blocks, instances, .. } in indexes {
+        let earlier = state.blocks.len();
+        state.instances.extend(instances.into_iter().map(|own| Instance { block: earlier + own.block, ..own }));
+        state.blocks.extend(blocks);
     }
-    Some(index.state)
+    Some(state)
 }
 
 fn range_in(buffer: &[u8], json: &str) -> Range<usize> {
@@ -174,22 +175,34 @@ fn without_resources<Unread>(file: File<'_, Unread>, locate: impl Fn(&str) -> Ra
     state
 }
 
-/// A state while its resources are added. Those that have one module or one provider share it.
+/// Some of a state's resources. Those that have one module or one provider share it.
 struct Index<'a> {
-    state: State,
+    blocks: Vec<Block>,
+    instances: Vec<Instance>,
     buffer: &'a [u8],
     modules: HashMap<Cow<'a, str>, Option<Arc<[Step]>>>,
     providers: HashMap<&'a str, Option<Arc<str>>>,
 }
 
 impl<'a> Index<'a> {
-    fn new(state: State, buffer: &'a [u8]) -> Self {
-        Self { state, buffer, modules: HashMap::default(), providers: HashMap::default() }
+    fn of(resources: Vec<FileResource<'a>>, buffer: &'a [u8]) -> Result<Self, StateError> {
+        let instances = resources.iter().flat_map(|resource| &resource.instances).map(Vec::len).sum();
+        let mut index = Self {
+            blocks: Vec::with_capacity(resources.len()),
+            instances: Vec::with_capacity(instances),
+            buffer,
+            modules: HashMap::default(),
+            providers: HashMap::default(),
+        };
+        for resource in resources {
+            index.add(resource)?;
+        }
+        Ok(index)
     }
 
     fn add(&mut self, resource: FileResource<'a>) -> Result<(), StateError> {
         let FileResource { module, mode, type_name, name, provider, instances } = resource;
-        let position = self.state.blocks.len();
+        let position = self.blocks.len();
         let path = module.map(|path| path.0).unwrap_or_default();
         let module =
             self.modules.entry(path).or_insert_with_key(|path| address::parse_module(path).ok().map(Arc::from));
@@ -197,7 +210,7 @@ impl<'a> Index<'a> {
             return Err(StateError::Corrupt(text!("resource number {} has no valid address", position + 1)));
         };
         let range = |value: Option<&RawValue>| value.map_or(0..0, |json| range_in(self.buffer, json.get()));
-        self.state.instances.extend(instances.unwrap_or_default().into_iter().map(|instance| Instance {
+        self.instances.extend(instances.unwrap_or_default().into_iter().map(|instance| Instance {
             block: position,
             key: instance.index_key,
             tainted: instance.status.is_some_and(|status| status.0 == "tainted"),
@@ -212,7 +225,78 @@ impl<'a> Index<'a> {
         let provider = provider.map(RawValue::get).and_then(|json| {
             self.providers.entry(json).or_insert_with(|| serde_json::from_str::<Arc<str>>(json).ok()).clone()
         });
-        self.state.blocks.push(Block { module, mode, type_name, name, kind, provider });
+        self.blocks.push(Block { module, mode, type_name, name, kind, provider });
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Everything that an index holds, with its ranges resolved.
+    fn described(state: &State, text: &str) -> Vec<String> {
+        let mut lines = vec![format!("{} {}", state.serial, &text[state.checks.clone()])];
+        lines.extend(state.outputs.iter().map(|output| format!("{} {}", output.name, &text[output.value.clone()])));
+        for object in state.objects() {
+            let Instance { attributes, marks, dependencies, .. } = object.instance;
+            let parts = [attributes, marks, dependencies].map(|range| &text[range.clone()]);
+            lines.push(format!("{} {:?} {parts:?}", object.raw_address(), object.block.provider));
+        }
+        lines
+    }
+
+    /// Whether it could be read in pieces, which must then give what the whole gives, wherever the cuts fall.
+    fn agrees_in_pieces(text: &str) -> bool {
+        let whole = index_whole(text, text.as_bytes()).ok().map(|state| described(&state, text));
+        [0, 100, PIECE_BYTES].into_iter().fold(true, |all_read, least| {
+            let Some(state) = index_in_pieces(text, text.as_bytes(), least) else { return false };
+            assert_eq!(Some(described(&state, text)), whole);
+            all_read
+        })
+    }
+
+    fn queue(name: &str) -> Value {
+        let instances = [0, 1].map(|key| json!({"index_key": key, "attributes": {"id": format!("{name}-{key}")}}));
+        json!({"module": "module.m", "type": "aws_sqs_queue", "name": name, "provider": "p", "instances": instances})
+    }
+
+    fn state_with_lists_around() -> String {
+        let state = json!({
+            "version": 4,
+            "serial": 7,
+            "resources": [queue("a"), queue("b"), queue("c")],
+            "check_results": [{"status": "pass"}, {"status": "fail"}],
+            "outputs": {"url": {"value": "https://example.com"}},
+        });
+        format!("{state:#}")
+    }
+
+    #[test]
+    fn what_terraform_writes_is_read_in_pieces() {
+        for text in [crate::testing::fixture("paths/states/data/02.tfstate"), state_with_lists_around()] {
+            assert!(agrees_in_pieces(&text));
+            assert!(agrees_in_pieces(&text.replace('\n', "\r\n")));
+        }
+    }
+
+    #[test]
+    fn indentation_that_misleads_never_changes_the_result() {
+        let text = state_with_lists_around();
+        let decoy = format!("{{\"decoy\": {{\n  \"resources\": [{}\n  ]}},", queue("decoy"));
+        for misleading in [
+            text.replacen('{', &decoy, 1),
+            text.replace("\n        },", "\n    },"),
+            text.replace("\n      ]", "\n  ]"),
+            text.replacen("\n    }\n  ]", "\n    },\n  ]", 1),
+            text.replacen("\n    },", "\n    }", 1),
+            text.replacen("\n    },", "\n    },,", 1),
+            text.replace("\"name\": \"b\"", "\"name\": \"not a name\""),
+        ] {
+            assert_ne!(misleading, text);
+            assert!(!agrees_in_pieces(&misleading));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Cuts a state into its resources by Terraform's indentation, so that several cores can parse it.
+//! Cuts a state's resources into pieces by Terraform's indentation, so that several cores can parse it.
 //!
 //! The cuts are guesses, and parsing proves them: if the surroundings and every piece are JSON, so is the whole, and
 //! it means the same.
@@ -6,12 +6,13 @@
 use memchr::memmem;
 use serde_json::value::RawValue;
 
-use super::file::File;
+use super::file::{File, FileResource};
 use crate::json::span_within;
 
 const LIST_START: &str = "\n  \"resources\": [";
 const LIST_END: &str = "\n  ]";
 const RESOURCE_END: &str = "\n    },";
+const JSON_BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 
 pub(super) struct Pieces<'a> {
     text: &'a str,
@@ -25,10 +26,7 @@ pub(super) struct Pieces<'a> {
 impl<'a> Pieces<'a> {
     pub(super) fn of(text: &'a str) -> Option<Self> {
         let start = memmem::find(text.as_bytes(), LIST_START.as_bytes())? + LIST_START.len();
-        // The results of checks may follow, and they are the only list that does.
-        let checks = memmem::rfind(&text.as_bytes()[start..], b"\n  \"check_results\"");
-        let list = &text[start..checks.map_or(text.len(), |checks| start + checks)];
-        let length = memmem::rfind(list.as_bytes(), LIST_END.as_bytes())?;
+        let length = memmem::find(&text.as_bytes()[start..], LIST_END.as_bytes())?;
         Some(Self { text, surroundings: [&text[..start], &text[start + length..]].concat(), start, length })
     }
 
@@ -46,16 +44,28 @@ impl<'a> Pieces<'a> {
         &self.text[span.start + skipped..span.end + skipped]
     }
 
-    /// The JSON of each resource.
-    pub(super) fn resources(&self) -> Vec<&'a str> {
-        let list = &self.text[self.start..self.start + self.length];
-        let (mut resources, mut start) = (Vec::new(), 0);
-        for end in memmem::find_iter(list.as_bytes(), RESOURCE_END) {
-            let comma = end + RESOURCE_END.len() - 1;
-            resources.push(&list[start..comma]);
-            start = comma + 1;
+    /// Runs of resources with commas between them. All but the last have at least this many bytes.
+    pub(super) fn cut(&self, least: usize) -> Vec<&'a str> {
+        let (mut pieces, mut rest) = (Vec::new(), &self.text[self.start..self.start + self.length]);
+        while let Some(end) = rest.as_bytes().get(least..).and_then(|far| memmem::find(far, RESOURCE_END.as_bytes())) {
+            let comma = least + end + RESOURCE_END.len() - 1;
+            pieces.push(&rest[..comma]);
+            rest = &rest[comma + 1..];
         }
-        resources.push(&list[start..]);
-        resources
+        pieces.push(rest);
+        pieces
+    }
+}
+
+/// `None` unless the piece is one resource or more, with commas between them.
+pub(super) fn resources_in(mut piece: &str) -> Option<Vec<FileResource<'_>>> {
+    let mut resources = Vec::new();
+    loop {
+        let mut values = serde_json::Deserializer::from_str(piece).into_iter();
+        resources.push(values.next()?.ok()?);
+        match piece[values.byte_offset()..].trim_start_matches(JSON_BLANKS) {
+            "" => return Some(resources),
+            rest => piece = rest.strip_prefix(',')?,
+        }
     }
 }
