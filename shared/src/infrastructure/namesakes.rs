@@ -54,3 +54,47 @@ impl Namesakes {
         candidates.find(|other| accepts(*other, self.is_unique))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use crate::infrastructure::Item;
+    use crate::infrastructure::sketch::Sketch;
+    use crate::testing::seeded;
+
+    const TYPES: [&str; 3] = ["aws_sqs_queue", "aws_iam_role", "data.aws_iam_role"];
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn a_crowd_gives_what_weighing_each_holder_would(
+            holders in vec((0..4, 0..TYPES.len()), 9..30),
+            wanted in 0..TYPES.len(),
+            refused in 2..5usize,
+        ) {
+            let mut sketch = Sketch::default();
+            for (number, (module, type_number)) in holders.into_iter().enumerate() {
+                let type_name = format!("module.m{module}.{}", TYPES[type_number]);
+                sketch.add(&type_name, &format!("r{number}"), json!({"name": "orders"}));
+            }
+            let picture = sketch.picture();
+            prop_assert!(picture.named("orders").count() > 8);
+            let has_type = |item: Item<'_>| TYPES[wanted].ends_with(item.address().type_name.as_str());
+            let is_allowed = |item: Item<'_>| !item.id.0.is_multiple_of(refused);
+            for user in picture.items() {
+                let weighed = |accepts: &dyn Fn(Item<'_>) -> bool| {
+                    let accepted = picture.named("orders").map(|(item, _)| item).filter(|item| accepts(*item));
+                    accepted.min_by_key(|item| user.distance_to(*item)).map(|item| item.id)
+                };
+                let by_type = user.look_up_by_type("orders", |item, _| has_type(item));
+                prop_assert_eq!(by_type.map(|item| item.id), weighed(&has_type));
+                let one_by_one = user.look_up("orders", |item, _| is_allowed(item));
+                prop_assert_eq!(one_by_one.map(|item| item.id), weighed(&is_allowed));
+            }
+        }
+    }
+}

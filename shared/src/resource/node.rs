@@ -249,3 +249,17 @@ impl<'a> Node<'a> {
         self.entries().map(|(key, _)| key).chain(only_theirs)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Value;
+
+    #[test]
+    fn keys_differ_by_their_values_and_a_missing_one_is_null() {
+        let before = Value::parse(r#"{"b": 1, "c": {"x": [1]}, "d": null, "f": 1, "g": {"x": null}}"#).unwrap();
+        let after = Value::parse(r#"{"a": 1, "b": 1, "c": {"x": [2]}, "e": null, "g": {}, "h": 1}"#).unwrap();
+        let (before, after) = (before.node(), after.node());
+        assert_eq!(Vec::from_iter(before.differing_keys(after)), ["c", "f", "a", "h"]);
+        assert_eq!(Vec::from_iter(before.keys_with(after)), ["b", "c", "d", "f", "g", "a", "e", "h"]);
+    }
+}
