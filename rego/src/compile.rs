@@ -6,7 +6,9 @@ use regorus::unstable::{Module, Ref, Rule, RuleHead};
 use regorus::{Engine, PolicyLengthConfig};
 use shared::policy::{Definition, InnerPath, Place, PolicyError, PolicySettings};
 
+use crate::input::Sections;
 use crate::syntax::{first_name, path_of, place_of, reference_of};
+use crate::together::{HOOKS, Hooks};
 use crate::{Folder, builtins, calls, data, rewrite};
 
 const KINDS: [&str; 3] = ["deny", "violation", "warn"];
@@ -15,10 +17,12 @@ pub(crate) struct Program {
     pub(crate) engine: Engine,
     pub(crate) entries: Vec<Entry>,
     pub(crate) exceptions: Vec<Block>,
+    pub(crate) sections: Sections,
 }
 
 /// One block of a rule. A rule is often spread over many blocks and files.
 pub(crate) struct Block {
+    pub(crate) id: BlockId,
     pub(crate) module: Ref<Module>,
     pub(crate) rule: Ref<Rule>,
     pub(crate) namespace: String,
@@ -26,10 +30,19 @@ pub(crate) struct Block {
     pub(crate) place: Place,
 }
 
+/// The position of a block's module, and its own in that module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct BlockId {
+    pub(crate) module: usize,
+    pub(crate) rule: usize,
+}
+
 pub(crate) struct Entry {
     pub(crate) block: Block,
     /// What follows `deny_`, by which an exception names it.
     pub(crate) suffix: String,
+    /// Whether it can run together with others.
+    pub(crate) has_hooks: bool,
 }
 
 impl Entry {
@@ -49,11 +62,13 @@ pub(crate) fn compile(folder: &Folder, settings: &PolicySettings) -> Result<Prog
     calls::check(as_written.get_modules())?;
 
     let mut engine = new_engine();
-    let added = [builtins::ADDED.as_slice(), &rewrite::HELPERS].concat();
+    let added = [builtins::ADDED.as_slice(), &rewrite::HELPERS, &HOOKS].concat();
     builtins::add_to(&mut engine, &added).map_err(|error| does_not_compile(&error, folder))?;
     let globals = rewrite::global_names(as_written.get_modules());
-    for module in as_written.get_modules() {
-        add_policy(&mut engine, module.package.span.source.file(), &rewrite::source_of(module, &globals), folder)?;
+    let hooks = Hooks::of(as_written.get_modules());
+    for (module, calls) in as_written.get_modules().iter().zip(hooks.by_module) {
+        let source = rewrite::source_of(module, &globals, calls);
+        add_policy(&mut engine, module.package.span.source.file(), &source, folder)?;
     }
     let listed: Vec<&str> = settings.data.iter().flatten().map(InnerPath::as_str).collect();
     data::load(&mut engine, folder, &listed)?;
@@ -61,13 +76,15 @@ pub(crate) fn compile(folder: &Folder, settings: &PolicySettings) -> Result<Prog
     // The first query analyses every rule. It has no input yet, so the reason for a failure can be shown.
     engine.eval_query("true".to_owned(), false).map_err(|error| does_not_compile(&error, folder))?;
 
-    let mut program = Program { engine, entries: Vec::new(), exceptions: Vec::new() };
-    for block in modules.iter().flat_map(blocks) {
+    let sections = Sections::reached_by(as_written.get_modules());
+    let mut program = Program { engine, entries: Vec::new(), exceptions: Vec::new(), sections };
+    for block in blocks(&modules) {
         if !settings.namespaces.is_empty() && !settings.namespaces.contains(&block.namespace) {
             continue;
         }
         if let Some(suffix) = suffix_of(&block.name) {
-            program.entries.push(Entry { suffix: suffix.to_owned(), block });
+            let has_hooks = hooks.blocks.contains(&block.id);
+            program.entries.push(Entry { suffix: suffix.to_owned(), has_hooks, block });
         } else if block.name == "exception" {
             program.exceptions.push(block);
         }
@@ -115,30 +132,33 @@ fn is_only_tests(path: &str, source: &str, folder: &Folder) -> bool {
     }
     let mut alone = new_engine();
     let counts = |block: Block| suffix_of(&block.name).is_some() || block.name == "exception";
-    add_policy(&mut alone, path, source, folder).is_ok() && !alone.get_modules().iter().flat_map(blocks).any(counts)
+    add_policy(&mut alone, path, source, folder).is_ok() && !blocks(alone.get_modules()).into_iter().any(counts)
 }
 
-/// The module's rules, without its functions.
-fn blocks(module: &Ref<Module>) -> Vec<Block> {
+/// The modules' rules, without their functions.
+fn blocks(modules: &[Ref<Module>]) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for rule in &module.policy {
-        if matches!(&**rule, Rule::Default { .. } | Rule::Spec { head: RuleHead::Func { .. }, .. }) {
-            continue;
+    for (module_position, module) in modules.iter().enumerate() {
+        for (rule_position, rule) in module.policy.iter().enumerate() {
+            if matches!(&**rule, Rule::Default { .. } | Rule::Spec { head: RuleHead::Func { .. }, .. }) {
+                continue;
+            }
+            let first = first_name(reference_of(rule));
+            blocks.push(Block {
+                id: BlockId { module: module_position, rule: rule_position },
+                module: module.clone(),
+                rule: rule.clone(),
+                namespace: path_of(&module.package.refr),
+                name: first.text().to_owned(),
+                place: place_of(first),
+            });
         }
-        let first = first_name(reference_of(rule));
-        blocks.push(Block {
-            module: module.clone(),
-            rule: rule.clone(),
-            namespace: path_of(&module.package.refr),
-            name: first.text().to_owned(),
-            place: place_of(first),
-        });
     }
     blocks
 }
 
 /// `None` unless conftest queries a rule of this name.
-fn suffix_of(name: &str) -> Option<&str> {
+pub(crate) fn suffix_of(name: &str) -> Option<&str> {
     let (kind, suffix) = name.split_once('_').unwrap_or((name, ""));
     (KINDS.contains(&kind) && !name.split('_').any(str::is_empty)).then_some(suffix)
 }

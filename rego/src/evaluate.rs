@@ -6,8 +6,8 @@ use regorus::unstable::{Expr, Rule, RuleHead};
 use regorus::{Engine, Value};
 use shared::policy::{Evaluation, Outcome, Place, Policies, PolicyError, PolicySettings, Said};
 
-use crate::Folder;
 use crate::compile::{Block, Entry, Program, compile, place_in};
+use crate::{Folder, together};
 
 /// The review redacts every message whole, outside the worker's limits.
 const MAX_MESSAGES_MIB: usize = 16;
@@ -18,7 +18,7 @@ pub struct Unconfined(pub Folder);
 
 impl Policies for Unconfined {
     fn run(&self, plans: &str, settings: &PolicySettings) -> Result<Evaluation, PolicyError> {
-        evaluate(&mut compile(&self.0, settings)?, &self.0, plans, &mut |_| {})
+        evaluate(&mut compile(&self.0, settings)?, &self.0, plans, |_| {})
     }
 }
 
@@ -27,13 +27,14 @@ pub(crate) fn evaluate(
     program: &mut Program,
     folder: &Folder,
     plans: &str,
-    on_reach: &mut dyn FnMut(&Place),
+    on_reach: fn(&Place),
 ) -> Result<Evaluation, PolicyError> {
-    let Program { engine, entries, exceptions } = program;
+    let Program { engine, entries, exceptions, sections } = program;
     let mut run = Run { engine, folder, on_reach, bytes_said: 0 };
     let mut evaluation = Evaluation { definitions: entries.iter().map(Entry::definition).collect(), plans: Vec::new() };
-    for plan in serde_json::Deserializer::from_str(plans).into_iter::<Value>() {
-        run.engine.set_input(plan.map_err(|_| PolicyError::UnreadablePlan)?);
+    let mut plans = serde_json::Deserializer::from_str(plans);
+    while plans.end().is_err() {
+        run.engine.set_input(sections.read(&mut plans).map_err(|_| PolicyError::UnreadablePlan)?);
         evaluation.plans.push(run.plan(entries, exceptions)?);
     }
     Ok(evaluation)
@@ -42,7 +43,7 @@ pub(crate) fn evaluate(
 struct Run<'a> {
     engine: &'a mut Engine,
     folder: &'a Folder,
-    on_reach: &'a mut dyn FnMut(&Place),
+    on_reach: fn(&Place),
     bytes_said: usize,
 }
 
@@ -55,13 +56,21 @@ impl Run<'_> {
                 excepted.insert((&block.namespace, suffix.clone()));
             }
         }
+        let is_excepted = |entry: &Entry| excepted.contains(&(&entry.block.namespace, entry.suffix.as_str().into()));
+        let hooked = entries.iter().filter(|entry| entry.has_hooks && !is_excepted(entry));
+        let mut heard = together::run(self.engine, &Vec::from_iter(hooked.map(|entry| &entry.block)), self.on_reach);
+
         let (mut outcomes, mut seen) = (Vec::new(), HashSet::new());
-        for (definition, Entry { block, suffix }) in entries.iter().enumerate() {
-            if excepted.contains(&(&block.namespace, suffix.as_str().into())) {
+        for (definition, entry @ Entry { block, suffix, .. }) in entries.iter().enumerate() {
+            if is_excepted(entry) {
                 outcomes.push(Outcome { definition, said: Said::Excepted });
                 continue;
             }
-            for said in read(&self.value_of(block)?, block, suffix.is_empty())? {
+            let value = match heard.remove(&block.id) {
+                Some(value) => value,
+                None => self.value_of(block)?,
+            };
+            for said in read(&value, block, suffix.is_empty())? {
                 if let Said::Result { message, address } = &said {
                     self.count(message.len() + address.as_ref().map_or(0, String::len), block)?;
                     // A rule is a set, so two of its blocks that say the same give one result.
@@ -75,7 +84,7 @@ impl Run<'_> {
         Ok(outcomes)
     }
 
-    /// Blocks run one at a time, so that a result, or a limit, is put down to the right file and line.
+    /// Runs one block alone, so that a result, an error or a limit is put down to the right file and line.
     fn value_of(&mut self, block: &Block) -> Result<Value, PolicyError> {
         (self.on_reach)(&block.place);
         let data = self.engine.eval_rule_in_module(&block.module, &block.rule, false).map_err(|error| {

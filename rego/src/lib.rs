@@ -11,6 +11,7 @@ mod compile;
 mod data;
 mod evaluate;
 mod folder;
+mod input;
 mod parts;
 mod patterns;
 mod protocol;
@@ -19,6 +20,7 @@ mod sandbox;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod together;
 mod worker;
 
 #[doc(hidden)]

@@ -9,6 +9,7 @@ use crate::syntax::reference_of;
 pub(crate) struct Parts<'a> {
     pub(crate) expressions: Vec<&'a Expr>,
     pub(crate) statements: Vec<&'a Literal>,
+    pub(crate) has_with: bool,
 }
 
 impl<'a> Parts<'a> {
@@ -47,6 +48,7 @@ fn push_rule<'a>(rule: &'a Rule, parts: &mut Parts<'a>) {
 fn push_query<'a>(query: &'a Query, parts: &mut Parts<'a>) {
     for statement in &query.stmts {
         parts.statements.push(&statement.literal);
+        parts.has_with |= !statement.with_mods.is_empty();
         parts.expressions.extend(statement.with_mods.iter().map(|modifier| &*modifier.r#as));
         match &statement.literal {
             Literal::SomeVars { .. } => {}

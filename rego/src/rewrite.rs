@@ -46,9 +46,10 @@ pub(crate) fn global_names(modules: &[Ref<Module>]) -> HashSet<String> {
 }
 
 /// Text to insert, by its offset in the source. At one offset, `)` sorts before `]`, as they nest.
-type Insertions = BTreeSet<(usize, String)>;
+pub(crate) type Insertions = BTreeSet<(usize, String)>;
 
-pub(crate) fn source_of(module: &Module, globals: &HashSet<String>) -> String {
+/// `insertions` are others to make as well.
+pub(crate) fn source_of(module: &Module, globals: &HashSet<String>, mut insertions: Insertions) -> String {
     let (source, parts) = (module.package.span.source.contents().as_str(), Parts::of(module));
     let mut wrappers = Insertions::new();
     for expression in &parts.expressions {
@@ -63,7 +64,7 @@ pub(crate) fn source_of(module: &Module, globals: &HashSet<String>) -> String {
         }
     }
 
-    let mut insertions = wrappers.clone();
+    insertions.extend(wrappers.iter().cloned());
     for statement in &parts.statements {
         let Literal::NotExpr { span, expr } = statement else { continue };
         let mut operands = Operands { globals, found: Vec::new() };

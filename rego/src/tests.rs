@@ -235,3 +235,66 @@ fn each_plan_of_a_stream_gets_its_own_results() {
     let stacks = review_all(&[policy], "", &format!("{{\"resource_changes\": []}}\n{PLAN}"));
     assert_eq!([said(&stacks[0]), said(&stacks[1])], [vec![], vec!["high policy/a/deny (plan): [hidden:copy]"]]);
 }
+
+/// Each finding's message, with the line that it is put down to.
+fn said_on_lines(stack: &Value) -> Vec<String> {
+    let lines = stack["findings"].as_array().unwrap().iter().map(|finding| finding["cause"].as_str().unwrap());
+    let digits = |cause: &str| cause.chars().filter(char::is_ascii_digit).collect::<String>();
+    let messages = said(stack).into_iter().map(|line| line.rsplit(' ').next().unwrap().to_owned());
+    messages.zip(lines).map(|(message, cause)| format!("{message} {}", digits(cause))).collect()
+}
+
+const SHARING_A_HELPER: &str = "names contains name if { name := input.resource_changes[_].change.after.name }
+    deny contains message if { some name in names; message := sprintf(\"first-%s\", [name]) }
+    deny contains message if { message := \"never\"; count(names) == 0 }
+    deny contains {\"msg\": \"third\"} if {not is_null(input.resource_changes)}
+    warn contains concat(\"-\", names) if { count(deny) == 2 }";
+
+#[test]
+fn blocks_that_run_together_keep_their_own_lines() {
+    assert_eq!(said_on_lines(&review_of(SHARING_A_HELPER)), ["first-jobs 3", "third 5", "jobs 6"]);
+}
+
+#[test]
+fn a_helper_that_blocks_share_is_worked_out_once() {
+    // The clock is read once in a query, so two blocks see one time only if they ran in the same one.
+    let stack = review_of(
+        "now := sprintf(\"%d\", [time.now_ns()])
+        deny contains message if { message := now }
+        deny contains message if { message := now }",
+    );
+    assert_eq!(said(&stack).len(), 1);
+}
+
+#[test]
+fn what_a_rule_gives_on_another_input_is_no_result() {
+    let rules = "deny contains message if { message := input.other }
+        warn contains message if { found := deny with input as {\"other\": \"x\"}; found[\"x\"]; message := \"seen\" }";
+    assert_eq!(said_on_lines(&review_of(rules)), ["seen 3"]);
+}
+
+#[test]
+fn an_error_among_blocks_that_run_together_is_no_pass() {
+    let failing = "\ndeny_more contains message if { regex.match(\"(\", \"a\"); message := \"x\" }";
+    assert_fails(&review_of(&format!("{SHARING_A_HELPER}{failing}")), "line 7");
+}
+
+#[test]
+fn a_policy_reaches_any_section_of_the_plan_however_it_names_it() {
+    let plan = r#"{"resource_changes": [], "terraform_version": "1.9.0"}"#;
+    for (imports, test) in [
+        ("", "input.terraform_version"),
+        ("", "input[\"terraform_version\"]"),
+        ("", "input[_] == \"1.9.0\""),
+        ("", "object.get(input, \"terraform_version\", false)"),
+        ("", "whole := input; whole.terraform_version"),
+        ("import input as plan", "plan.terraform_version"),
+        ("import input as plan", "count(plan) == 2"),
+        ("import input.terraform_version", "terraform_version"),
+        ("import input.terraform_version as version", "version"),
+    ] {
+        let rules = format!("package main\n{imports}\ndeny contains \"seen\" if {{ input.resource_changes; {test} }}");
+        let stack = review_all(&[("a.rego", &rules)], "", plan).remove(0);
+        assert_eq!(said(&stack), ["high policy/a/deny (plan): seen"], "{test}");
+    }
+}

@@ -33,7 +33,7 @@ fn work() -> io::Result<()> {
 
     let plans = io::read_to_string(input)?;
     // With nobody to read it, the last line fails too, and that is reported.
-    let on_reach = &mut |place: &Place| drop(send(&Event::Reached(place.clone())));
+    let on_reach = |place: &Place| drop(send(&Event::Reached(place.clone())));
     // The process ends next, so the plan that the engine holds is not worth freeing.
     let program = compile(&job.folder, &job.settings).map(ManuallyDrop::new);
     let result = program.and_then(|mut program| evaluate(&mut program, &job.folder, &plans, on_reach));
