@@ -1,5 +1,7 @@
-//! Turns each provider's TOML into one JSON file, with its entries indexed by type, so that a run parses only the
-//! entries of the types that it meets. `src/catalogue/provider.rs` reads it.
+//! Turns each provider's TOML into lines of JSON, so that a run parses only the entries of the types that it meets.
+//!
+//! A header comes first, then each entry, then each type with a tab and its listing. `src/catalogue/provider.rs`
+//! reads them.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -22,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             for path in files_in(&folder.path())? {
                 provider.add_file(&path).map_err(|error| format!("{}: {error}", path.display()))?;
             }
-            fs::write(built.join(folder.file_name()), provider.into_json().to_string())?;
+            fs::write(built.join(folder.file_name()), provider.into_lines().join("\n"))?;
         }
     }
     Ok(())
@@ -92,12 +94,15 @@ impl Provider {
         self.entries.push(json!({ section: entry }));
     }
 
-    fn into_json(self) -> Value {
-        let mut types = Map::new();
-        for (name, listing) in self.types {
-            types.insert(name, json!([listing.is_in_schema, listing.sensitive, listing.entries]));
+    fn into_lines(self) -> Vec<String> {
+        let (entries, types) = (self.entries.len(), self.types.len());
+        let header = json!({"facts": self.facts, "general": self.general, "entries": entries, "types": types});
+        let mut lines = vec![header.to_string()];
+        lines.extend(self.entries.iter().map(Value::to_string));
+        for (name, Listing { is_in_schema, sensitive, entries }) in self.types {
+            lines.push(format!("{name}\t{}", json!([is_in_schema, sensitive, entries])));
         }
-        json!({"facts": self.facts, "entries": self.entries, "general": self.general, "types": types})
+        lines
     }
 }
 

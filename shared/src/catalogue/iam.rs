@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use memchr::{memchr, memrchr};
+
 const ACTIONS: &str = include_str!("../../data/iam/actions.tsv");
 const MANAGED_POLICIES: &str = include_str!("../../data/iam/managed-policies.tsv");
 
@@ -15,9 +17,10 @@ fn find(table: &'static str, key: &str) -> Option<&'static str> {
 fn find_line(table: &'static str, key: &str) -> Option<(&'static str, &'static str)> {
     let mut rest = table;
     while !rest.is_empty() {
-        let middle = rest.floor_char_boundary(rest.len() / 2);
-        let start = rest[..middle].rfind('\n').map_or(0, |newline| newline + 1);
-        let (line, after) = rest[start..].split_once('\n')?;
+        let middle = rest.len() / 2;
+        let start = memrchr(b'\n', &rest.as_bytes()[..middle]).map_or(0, |newline| newline + 1);
+        let end = middle + memchr(b'\n', &rest.as_bytes()[middle..])?;
+        let (line, after) = (&rest[start..end], &rest[end + 1..]);
         let (found, value) = line.split_once('\t')?;
         match found.cmp(key) {
             std::cmp::Ordering::Equal => return Some((found, value)),

@@ -28,7 +28,7 @@ pub(crate) struct Kind {
 }
 
 impl Kind {
-    pub(super) fn gather(provider: &'static Provider<'static>, own_name: &'static str) -> Self {
+    pub(super) fn gather(provider: &'static Provider, own_name: &'static str) -> Self {
         let alias = provider.entries_about(own_name).into_iter().find_map(|entry| match entry {
             Entry::Traits(traits) => traits.alias_of.as_deref(),
             _ => None,

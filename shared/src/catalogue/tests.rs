@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 4;
 /// Each type's attribute paths. Empty for a provider with no schema here.
 type Schema = BTreeMap<String, BTreeSet<String>>;
 
-fn providers() -> impl Iterator<Item = (&'static Provider<'static>, Schema)> {
+fn providers() -> impl Iterator<Item = (&'static Provider, Schema)> {
     PROVIDERS.keys().map(|name| {
         let provider = Provider::named(name);
         let has_schema = provider.type_names().any(|name| provider.listing(name).is_in_schema);
