@@ -3,11 +3,13 @@
 //! The copy layer hunts only what marks and the schema hide. In a policy's message a value has also lost the name and
 //! the container that hid it, so here every hidden value is hunted, whichever layer hides it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::spelling::{self, Plain};
 use super::{Layer, Redactor, Text, text};
@@ -18,6 +20,8 @@ const MIN_LENGTH: usize = 4;
 /// A value shorter than this is removed only where it stands as a whole word, in its own letter case.
 const LENGTH_BEYOND_CHANCE: usize = 8;
 const MAX_DOCUMENT_DEPTH: usize = 4;
+/// Each batch goes to one core. Its size is fixed, so that the result cannot depend on how many there are.
+const RESOURCES_IN_A_BATCH: usize = 256;
 
 /// The hidden values that some messages may repeat.
 pub(crate) struct Echoes<'r> {
@@ -34,16 +38,13 @@ impl<'r> Echoes<'r> {
         resources: impl Iterator<Item = &'a Resource>,
         messages: impl Iterator<Item = &'a str>,
     ) -> Option<Self> {
-        let mut search =
-            Search { redactor, sieve: Sieve::of(messages), hidden: BTreeSet::new(), loose: BTreeMap::new() };
+        let sieve = Sieve::of(messages);
+        let mut search = Search { redactor, sieve: &sieve, hidden: BTreeSet::new(), loose: BTreeMap::new() };
         let plan = Value::parse(source).ok()?;
         search.add_sensitive_variables(plan.node());
         search.add_loose(plan.node(), "");
-        let loose: Vec<String> = search.loose.keys().cloned().collect();
-        let loose_finder = finder(&loose)?;
-        for resource in resources {
-            search.add_resource(resource, &loose, &loose_finder);
-        }
+        rayon::spawn(move || drop(plan));
+        search.add_resources(&Vec::from_iter(resources))?;
         let values = search.finish();
         Some(Self { redactor, finder: finder(&values)?, values })
     }
@@ -104,7 +105,7 @@ fn finder(values: &[String]) -> Option<AhoCorasick> {
 /// Redacting a whole plan costs more than the rest of its review, so only what the messages may repeat is looked at.
 struct Search<'r> {
     redactor: &'r Redactor,
-    sieve: Sieve,
+    sieve: &'r Sieve,
     hidden: BTreeSet<String>,
     /// Values that no resource has been seen to show, by their plain spelling.
     loose: BTreeMap<String, Loose>,
@@ -125,7 +126,7 @@ impl Search<'_> {
     }
 
     fn hide_all(&mut self, node: Node<'_>) {
-        for_each_value(node, true, 0, &mut |value, _| self.hidden.extend(self.sieve.pass(value)));
+        for_each_value(node, true, 0, &mut |value, _| self.hidden.extend(self.sieve.pass(value).map(String::from)));
     }
 
     /// Collects from each place where the plan's format holds a value, as opposed to its own structure.
@@ -150,44 +151,30 @@ impl Search<'_> {
                 self.hide_all(inner);
             } else {
                 for_each_value(inner, false, 0, &mut |value, _| {
-                    if let Some(plain) = self.sieve.pass(value) {
-                        self.loose.entry(plain).or_insert_with(|| Loose { name: name.into(), value: value.into() });
+                    if let Some(plain) = self.sieve.pass(value).filter(|plain| !self.loose.contains_key(&**plain)) {
+                        self.loose.insert(plain.into(), Loose { name: name.into(), value: value.into() });
                     }
                 });
             }
         }
     }
 
-    fn add_resource(&mut self, resource: &Resource, loose: &[String], loose_finder: &AhoCorasick) {
-        let mut wanted = HashSet::default();
-        let is_whole = resource.values().is_sensitive() || !resource.values().is_object();
-        for (name, attribute) in resource.values().entries() {
-            for_each_value(attribute, false, 0, &mut |value, _| {
-                let mut held = loose_finder.find_overlapping_iter(value);
-                if self.sieve.pass(value).is_some_and(|plain| !self.hidden.contains(&plain))
-                    || held.any(|found| self.loose.contains_key(&loose[found.pattern()]))
-                {
-                    wanted.insert(name);
-                }
-            });
+    fn add_resources(&mut self, resources: &[&Resource]) -> Option<()> {
+        let loose: Vec<String> = self.loose.keys().cloned().collect();
+        let loose_finder = finder(&loose)?;
+        let read = |resources: &[&Resource]| {
+            let mut batch = Batch { search: self, loose_finder: &loose_finder, seen: Seen::default() };
+            resources.iter().for_each(|resource| batch.add(resource));
+            batch.seen
+        };
+        let batches: Vec<Seen> = resources.par_chunks(RESOURCES_IN_A_BATCH).map(read).collect();
+        for Seen { hidden, shown_loose } in batches {
+            self.hidden.extend(hidden);
+            for position in shown_loose {
+                self.loose.remove(&loose[position]);
+            }
         }
-        if is_whole {
-            return self.hide_all(resource.values());
-        }
-        for name in wanted {
-            let redacted = self.redactor.some_attributes(resource, |other| other == name, &|_| false);
-            let shown: HashSet<Text> = redacted.leaves().into_iter().map(|(_, leaf)| leaf).collect();
-            for_each_value(resource.values().get(name), false, 0, &mut |value, is_sensitive| {
-                if is_sensitive || !shown.contains(&*text::printable(value)) {
-                    self.hidden.extend(self.sieve.pass(value));
-                    return;
-                }
-                // A variable that is part of a visible name or ARN is no secret.
-                for found in loose_finder.find_overlapping_iter(&spelling::plain(value)) {
-                    self.loose.remove(&loose[found.pattern()]);
-                }
-            });
-        }
+        Some(())
     }
 
     /// What no resource shows is judged as an output is: hidden, unless it is recognisably harmless.
@@ -200,6 +187,59 @@ impl Search<'_> {
             }
         }
         self.hidden.into_iter().collect()
+    }
+}
+
+/// Some resources, while they are read.
+struct Batch<'s> {
+    search: &'s Search<'s>,
+    loose_finder: &'s AhoCorasick,
+    seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    hidden: HashSet<String>,
+    /// The positions of the loose values that a resource shows.
+    shown_loose: HashSet<usize>,
+}
+
+impl Batch<'_> {
+    fn add(&mut self, resource: &Resource) {
+        let values = resource.values();
+        if values.is_sensitive() || !values.is_object() {
+            return for_each_value(values, true, 0, &mut |value, _| self.hide(value));
+        }
+        for (name, attribute) in values.entries() {
+            let mut is_wanted = false;
+            for_each_value(attribute, false, 0, &mut |value, _| is_wanted = is_wanted || self.is_undecided(value));
+            if !is_wanted {
+                continue;
+            }
+            let redacted = self.search.redactor.some_attributes(resource, |other| other == name, &|_| false);
+            let shown: HashSet<Text> = redacted.leaves().into_iter().map(|(_, leaf)| leaf).collect();
+            for_each_value(attribute, false, 0, &mut |value, is_sensitive| {
+                if is_sensitive || !shown.contains(&*text::printable(value)) {
+                    return self.hide(value);
+                }
+                // A variable that is part of a visible name or ARN is no secret.
+                let plain = spelling::plain(value);
+                let held = self.loose_finder.find_overlapping_iter(&*plain);
+                self.seen.shown_loose.extend(held.map(|found| found.pattern().as_usize()));
+            });
+        }
+    }
+
+    /// Whether redacting this value could tell anything new.
+    fn is_undecided(&self, value: &str) -> bool {
+        let is_hidden = |plain: &str| self.search.hidden.contains(plain) || self.seen.hidden.contains(plain);
+        let mut held = self.loose_finder.find_overlapping_iter(value);
+        self.search.sieve.pass(value).is_some_and(|plain| !is_hidden(&plain))
+            || held.any(|found| !self.seen.shown_loose.contains(&found.pattern().as_usize()))
+    }
+
+    fn hide(&mut self, value: &str) {
+        self.seen.hidden.extend(self.search.sieve.pass(value).map(String::from));
     }
 }
 
@@ -243,8 +283,8 @@ impl Sieve {
     }
 
     /// The value's plain spelling, if a message may hold it.
-    fn pass(&self, value: &str) -> Option<String> {
-        // Most values fail at their first run, before anything is allocated for them.
+    fn pass<'v>(&self, value: &'v str) -> Option<Cow<'v, str>> {
+        // Most values fail at their first run, before the rest of them is read.
         let start = value.as_bytes().first_chunk().filter(|start| start.iter().all(u8::is_ascii_alphanumeric));
         if start.is_some_and(|start: &[u8; MIN_LENGTH]| !self.0.contains(&start.map(|byte| byte.to_ascii_lowercase())))
         {

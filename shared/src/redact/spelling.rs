@@ -1,5 +1,6 @@
 //! One spelling for a value however it was printed: bare, quoted, or inside JSON that was printed as JSON again.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// Text with its escapes undone, at any depth. Backslashes are dropped, and what is blank becomes a space.
@@ -27,10 +28,13 @@ impl Plain {
 }
 
 /// The same spelling, trimmed, for a value that is looked for.
-pub(super) fn plain(original: &str) -> String {
+pub(super) fn plain(original: &str) -> Cow<'_, str> {
+    if original.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'\\') {
+        return original.trim().into();
+    }
     let mut text = String::with_capacity(original.len());
     for_each_character(original, |_, character| text.push(character));
-    text.trim().to_owned()
+    text.trim().to_owned().into()
 }
 
 fn for_each_character(text: &str, mut visit: impl FnMut(usize, char)) {
