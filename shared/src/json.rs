@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
 
 use crate::{Text, text};
@@ -16,6 +16,17 @@ pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     (!malformed).then_some(text)
+}
+
+/// The value as JSON with no spaces, in which a tuple is an array.
+#[expect(clippy::expect_used, reason = "only a map whose keys are not text could fail, and none is written")]
+pub(crate) fn compact(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("a value that JSON can hold")
+}
+
+#[expect(clippy::expect_used, reason = "only a map whose keys are not text could fail, and none is written")]
+pub(crate) fn indented(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("a value that JSON can hold")
 }
 
 /// Where a slice of `whole` stands in it.

@@ -1,6 +1,7 @@
 //! Keeps text from a plan as text, in Markdown and in a CI runner's log.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 
 use crate::Text;
 use crate::pattern::pattern;
@@ -18,8 +19,8 @@ pub(super) fn without_commands(output: &str) -> String {
 }
 
 /// The same for JSON, where an escape keeps the value as it is.
-pub(super) fn json_without_commands(json: &serde_json::Value) -> String {
-    format!("{json:#}\n").replace("##", "#\\u0023")
+pub(super) fn json_without_commands(json: &impl Serialize) -> String {
+    (crate::json::indented(json) + "\n").replace("##", "#\\u0023")
 }
 
 pub(super) fn html(text: &Text) -> String {

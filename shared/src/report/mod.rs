@@ -305,7 +305,7 @@ impl Report {
     }
 
     pub fn to_json(&self) -> String {
-        escaping::json_without_commands(&serde_json::json!(self))
+        escaping::json_without_commands(self)
     }
 }
 

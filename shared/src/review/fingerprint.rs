@@ -6,7 +6,9 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
 use serde_json::{Value as Json, json};
+use sha2::digest::Output;
 use sha2::{Digest, Sha256};
 
 use crate::catalogue::Role;
@@ -31,29 +33,38 @@ pub(super) struct Digests {
 impl Digests {
     /// A deposed object shares its address with the current one, and both go in.
     pub(super) fn of(speakers: &[Speaker<'_>], context: &Context<'_>) -> Self {
+        Self { released: super::released::digest(speakers), ..Self::for_policies(speakers, context) }
+    }
+
+    /// For an address of which only policies speak. Version 1 had none.
+    pub(super) fn for_policies(speakers: &[Speaker<'_>], context: &Context<'_>) -> Self {
         let mut withholds_a_value = false;
         let facts: Vec<Json> = speakers.iter().map(|speaker| facts(speaker, context, &mut withholds_a_value)).collect();
         Self {
-            facts: hex::encode(Sha256::digest(json!(facts).to_string())),
-            released: super::released::digest(speakers),
+            facts: hex::encode(hash(&facts)),
+            released: String::new(),
             is_plain_delete: speakers.iter().all(|speaker| speaker.change.is_delete()),
             withholds_a_value,
         }
     }
 }
 
+fn hash(value: &impl Serialize) -> Output<Sha256> {
+    Sha256::digest(crate::json::compact(value))
+}
+
 pub(super) fn of_finding(stack: &Text, rule: &str, address: &Text, digests: &Digests) -> Text {
-    Text::of_digest(&Sha256::digest(json!([FINGERPRINT_VERSION, stack, rule, address, digests.facts]).to_string()))
+    Text::of_digest(&hash(&(FINGERPRINT_VERSION, stack, rule, address, &digests.facts)))
 }
 
 /// One policy can say several things of one address, so its redacted message counts too. `ordinal` tells apart
 /// those that differ only in what is hidden.
 pub(super) fn of_policy_result(of_finding: &Text, message: &Text, ordinal: usize) -> Text {
-    Text::of_digest(&Sha256::digest(json!([of_finding, message, ordinal]).to_string()))
+    Text::of_digest(&hash(&(of_finding, message, ordinal)))
 }
 
 pub(super) fn combined<'a>(parts: impl IntoIterator<Item = &'a Text>) -> Text {
-    Text::of_digest(&Sha256::digest(json!(Vec::from_iter(parts)).to_string()))
+    Text::of_digest(&hash(&Vec::from_iter(parts)))
 }
 
 fn facts(speaker: &Speaker<'_>, context: &Context<'_>, withholds: &mut bool) -> Json {
@@ -74,7 +85,7 @@ fn facts(speaker: &Speaker<'_>, context: &Context<'_>, withholds: &mut bool) -> 
             continue;
         }
         let (before, after) = (shown_before.get(name), shown_after.get(name));
-        values.push(json!([name, visible(before, &mut false), visible(after, withholds)]));
+        values.push(Json::from([name.into(), visible(before, &mut false), visible(after, withholds)]));
     }
     let mut documents = Vec::new();
     for source in plan.sources_read_at_apply(change) {
@@ -82,15 +93,16 @@ fn facts(speaker: &Speaker<'_>, context: &Context<'_>, withholds: &mut bool) -> 
             .push(json!([visible(plan.presenter.redactor.attributes(source), withholds), references(source, speaker)]));
     }
     let place = plan.after.get(change.id).and_then(|item| item.account());
-    json!([
-        actions,
+    // `json!` would copy each of these whole.
+    Json::from([
+        actions.into(),
         object,
-        new.provider.as_deref(),
-        place,
-        values,
+        new.provider.as_deref().into(),
+        json!(place),
+        values.into(),
         references(new, speaker),
-        documents,
-        holders(change, speaker, context)
+        documents.into(),
+        holders(change, speaker, context),
     ])
 }
 

@@ -110,7 +110,7 @@ fn subject<'p>(target: Target<'p>, context: &Context<'p>) -> Subject {
     let speakers: Vec<_> = counted.map(|change| Speaker::new(context.plan, change)).collect();
     Subject {
         real_address: Some(target.address().to_string()),
-        digests: Digests::of(&speakers, context),
+        digests: Digests::for_policies(&speakers, context),
         ..Subject::default()
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{Approval, Review};
 use crate::report::{Finding, ReleasedFinding, Report, Source, StackReport};
 use crate::rules::Speaker;
-use crate::{Text, text};
+use crate::{Text, json, text};
 
 /// What version 1 made of the changes at one address.
 pub(super) fn digest(speakers: &[Speaker<'_>]) -> String {
@@ -24,9 +23,8 @@ pub(super) fn digest(speakers: &[Speaker<'_>]) -> String {
             .writes()
             .then(|| change.changed_attributes().into_iter().map(difference).collect::<BTreeMap<_, _>>());
         let actions: Vec<Text> = change.actions.iter().map(|action| speaker.label(action)).collect();
-        let mut facts = json!([actions, before.visible("id"), differences]);
-        facts.sort_all_objects();
-        digest.update(facts.to_string());
+        // Every map in it is in the order of its keys.
+        digest.update(json::compact(&(actions, before.visible("id"), differences)));
     }
     hex::encode(digest.finalize())
 }
