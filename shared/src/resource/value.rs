@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Number;
 
 use super::Node;
@@ -144,13 +144,24 @@ impl Value {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyValue)
+        AnyValue { open_entries: &mut Vec::new() }.deserialize(deserializer)
     }
 }
 
-struct AnyValue;
+struct AnyValue<'s> {
+    /// The entries so far of every map that is being read. Each map is then allocated once, at its final size.
+    open_entries: &'s mut Vec<(CompactString, Value)>,
+}
 
-impl<'de> Visitor<'de> for AnyValue {
+impl<'de> DeserializeSeed<'de> for AnyValue<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for AnyValue<'_> {
     type Value = Value;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -183,17 +194,18 @@ impl<'de> Visitor<'de> for AnyValue {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
-        while let Some(item) = access.next_element()? {
+        while let Some(item) = access.next_element_seed(AnyValue { open_entries: self.open_entries })? {
             items.push(item);
         }
         Ok(Value::List(items.into()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let mut entries = Vec::new();
-        while let Some(entry) = access.next_entry::<CompactString, Value>()? {
-            entries.push(entry);
+        let first = self.open_entries.len();
+        while let Some(key) = access.next_key()? {
+            let value = access.next_value_seed(AnyValue { open_entries: self.open_entries })?;
+            self.open_entries.push((key, value));
         }
-        Ok(Value::Map(entries.into_iter().collect()))
+        Ok(Value::Map(self.open_entries.drain(first..).collect()))
     }
 }
