@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use host::RawFile;
 use host::env::SizeLimit;
+use rego::{Folder, Sandbox};
 use shared::safe::ToText;
 use shared::{Config, Text, text};
 
@@ -45,11 +46,19 @@ pub(crate) fn read(path: &Path) -> Result<RawFile, CommandError> {
 
 /// The named file, or `./tfwarden.toml` if there is one, with the policies that it names.
 pub(crate) fn config(path: Option<&Path>) -> Result<Arc<Config>, CommandError> {
-    config_with_policies(path, None)
+    config_with_policies(path, None, |sandbox| sandbox)
 }
 
 /// `folder` stands in for the one that the file names.
-pub(crate) fn config_with_policies(path: Option<&Path>, folder: Option<&Path>) -> Result<Arc<Config>, CommandError> {
+pub(crate) fn config_for_review(path: Option<&Path>, folder: Option<&Path>) -> Result<Arc<Config>, CommandError> {
+    config_with_policies(path, folder, Sandbox::with_worker_waiting)
+}
+
+fn config_with_policies(
+    path: Option<&Path>,
+    folder: Option<&Path>,
+    prepare: fn(Sandbox) -> Sandbox,
+) -> Result<Arc<Config>, CommandError> {
     let path = path.or(Some(Path::new(DEFAULT_CONFIG)).filter(|default| default.symlink_metadata().is_ok()));
     let config = match path {
         Some(path) => Config::parse(&read(path)?.into_unchecked_bytes()).map_err(Text::from)?,
@@ -60,6 +69,6 @@ pub(crate) fn config_with_policies(path: Option<&Path>, folder: Option<&Path>) -
     let named = settings.folder.as_ref().map(|named| beside_config.join(named.as_str()));
     let Some(folder) = folder.or(named.as_deref()) else { return Ok(Arc::new(config)) };
     // A folder that cannot be read fails each review, so that the report and the comment say why.
-    let policies = rego::Sandbox::new(rego::Folder::read(folder, settings));
+    let policies = prepare(Sandbox::new(Folder::read(folder, settings)));
     Ok(Arc::new(config.with_policies(policies)))
 }

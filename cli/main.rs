@@ -71,12 +71,25 @@ fn main() -> ExitCode {
     if rego::is_worker() {
         rego::run_worker();
     }
-    run_and_exit()
+    match Arguments::parse().command {
+        command @ Command::Review(_) => run_on_this_thread(command),
+        command => run_on_every_core(command),
+    }
+}
+
+/// A review's work is on other threads anyway, and it can be over in a few milliseconds.
+#[tokio::main(flavor = "current_thread")]
+async fn run_on_this_thread(command: Command) -> ExitCode {
+    run_and_exit(command).await
 }
 
 #[tokio::main]
-async fn run_and_exit() -> ExitCode {
-    let code = run(Arguments::parse().command).await.unwrap_or_else(|error| {
+async fn run_on_every_core(command: Command) -> ExitCode {
+    run_and_exit(command).await
+}
+
+async fn run_and_exit(command: Command) -> ExitCode {
+    let code = run(command).await.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         Exit::Error
     });

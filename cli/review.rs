@@ -57,7 +57,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, CommandError> {
         Some(name) => vec![name],
         None => stack_names(&arguments.plans)?,
     };
-    let config = files::config_with_policies(arguments.config.as_deref(), arguments.policy.as_deref())?;
+    let config = files::config_for_review(arguments.config.as_deref(), arguments.policy.as_deref())?;
     if arguments.module_dir.is_some() && arguments.plans.len() > 1 {
         return Err(CommandError::OneModuleForManyPlans);
     }

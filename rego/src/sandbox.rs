@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::Mutex;
 
 use shared::policy::{Evaluation, Policies, PolicyError, PolicySettings};
 
@@ -11,20 +12,31 @@ use crate::protocol::{Event, Job, OUT_OF_MEMORY, OUT_OF_TIME, WORKER_ARGUMENTS};
 
 /// Policies that run in a process of their own. The program must first ask [`is_worker`](crate::is_worker).
 #[derive(Debug)]
-pub struct Sandbox(Result<Folder, PolicyError>);
+pub struct Sandbox {
+    folder: Result<Folder, PolicyError>,
+    /// A worker that has no job yet. Its limits start with the job, and it ends when its input is closed.
+    waiting: Mutex<Option<Child>>,
+}
 
 impl Sandbox {
     /// A folder that could not be read becomes the error of each review.
     pub fn new(folder: Result<Folder, PolicyError>) -> Self {
-        Self(folder)
+        Self { folder, waiting: Mutex::default() }
+    }
+
+    /// Starts the first review's worker now, so that it loads while the plan is read.
+    #[must_use]
+    pub fn with_worker_waiting(self) -> Self {
+        Self { waiting: Mutex::new(start().ok()), ..self }
     }
 }
 
 impl Policies for Sandbox {
     fn run(&self, plans: &str, settings: &PolicySettings) -> Result<Evaluation, PolicyError> {
-        let folder = self.0.as_ref().map_err(Clone::clone)?;
+        let folder = self.folder.as_ref().map_err(Clone::clone)?;
         let job = Job { folder: Cow::Borrowed(folder), settings: Cow::Borrowed(settings) };
-        let mut worker = start().map_err(|_| PolicyError::Stopped { place: None })?;
+        let waiting = self.waiting.lock().ok().and_then(|mut waiting| waiting.take());
+        let mut worker = waiting.map_or_else(start, Ok).map_err(|_| PolicyError::Stopped { place: None })?;
         // The worker writes nothing until it has read everything. If it dies first, its exit code says why.
         let _ = worker.stdin.take().map(|input| send(input, &job, plans));
 
