@@ -9,7 +9,7 @@ use shared::policy::{Definition, InnerPath, Place, PolicyError, PolicySettings};
 use crate::input::Sections;
 use crate::syntax::{first_name, path_of, place_of, reference_of};
 use crate::together::{HOOKS, Hooks};
-use crate::{Folder, builtins, calls, data, rewrite};
+use crate::{Folder, builtins, calls, data, packages, rewrite};
 
 const KINDS: [&str; 3] = ["deny", "violation", "warn"];
 
@@ -65,6 +65,10 @@ pub(crate) fn compile(folder: &Folder, settings: &PolicySettings) -> Result<Prog
     let added = [builtins::ADDED.as_slice(), &rewrite::HELPERS, &HOOKS].concat();
     builtins::add_to(&mut engine, &added).map_err(|error| does_not_compile(&error, folder))?;
     let globals = rewrite::global_names(as_written.get_modules());
+    let first_files = packages::first_files(as_written.get_modules());
+    for (number, source) in first_files.iter().enumerate() {
+        add_policy(&mut engine, &format!("(package {number})"), source, folder)?;
+    }
     let hooks = Hooks::of(as_written.get_modules());
     for (module, calls) in as_written.get_modules().iter().zip(hooks.by_module) {
         let source = rewrite::source_of(module, &globals, calls);
@@ -72,7 +76,7 @@ pub(crate) fn compile(folder: &Folder, settings: &PolicySettings) -> Result<Prog
     }
     let listed: Vec<&str> = settings.data.iter().flatten().map(InnerPath::as_str).collect();
     data::load(&mut engine, folder, &listed)?;
-    let modules = engine.get_modules().clone();
+    let modules = engine.get_modules()[first_files.len()..].to_vec();
     // The first query analyses every rule. It has no input yet, so the reason for a failure can be shown.
     engine.eval_query("true".to_owned(), false).map_err(|error| does_not_compile(&error, folder))?;
 

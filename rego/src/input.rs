@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use regorus::Value;
-use regorus::unstable::{Lexer, Module, Ref, TokenKind};
+use regorus::unstable::{Module, Ref};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use crate::syntax::{alias_of, path_of};
+use crate::syntax::{alias_of, path_of, words_of};
 
 pub(crate) enum Sections {
     All,
@@ -17,7 +17,11 @@ pub(crate) enum Sections {
 
 impl Sections {
     pub(crate) fn reached_by(modules: &[Ref<Module>]) -> Self {
-        let named: Option<Vec<_>> = modules.iter().map(|module| named_in(module)).collect();
+        // regorus lets one file use what another of its package imports.
+        let imports = modules.iter().flat_map(|module| &module.imports);
+        let aliases = imports.filter(|import| path_of(&import.refr) == "input").map(alias_of);
+        let roots: BTreeSet<String> = aliases.chain(["input".to_owned()]).collect();
+        let named: Option<Vec<_>> = modules.iter().map(|module| named_in(module, &roots)).collect();
         named.map_or(Self::All, |named| Self::Only(named.into_iter().flatten().collect()))
     }
 
@@ -27,23 +31,10 @@ impl Sections {
     }
 }
 
-/// `None` if the module uses the input in any other way than `input.NAME`. It goes by tokens, so that no form of
-/// statement can be overlooked.
-fn named_in(module: &Module) -> Option<Vec<String>> {
-    let mut lexer = Lexer::new(&module.package.span.source);
-    let mut tokens = Vec::new();
-    loop {
-        let token = lexer.next_token().ok()?;
-        match token.0 {
-            TokenKind::Eof => break,
-            TokenKind::Ident | TokenKind::Symbol => tokens.push(token.1.text().to_owned()),
-            _ => tokens.push(String::new()),
-        }
-    }
-    let aliases = module.imports.iter().filter(|import| path_of(&import.refr) == "input").map(alias_of);
-    let roots: BTreeSet<String> = aliases.chain(["input".to_owned()]).collect();
-    let tokens: Vec<&str> = tokens.iter().map(String::as_str).collect();
-    let (mut sections, mut rest) = (Vec::new(), &tokens[..]);
+/// `None` if the module uses one of the input's names in any other way than `input.SECTION`.
+fn named_in(module: &Module, roots: &BTreeSet<String>) -> Option<Vec<String>> {
+    let words: Vec<&str> = words_of(module)?.iter().map(|word| word.text).collect();
+    let (mut sections, mut rest) = (Vec::new(), &words[..]);
     loop {
         rest = match rest {
             [] => return Some(sections),

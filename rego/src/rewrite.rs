@@ -16,7 +16,8 @@ use regorus::unstable::{BoolOp, Expr, Literal, Module, Ref};
 
 use crate::builtins::Builtin;
 use crate::parts::Parts;
-use crate::syntax::{alias_of, first_name, reference_of};
+use crate::syntax::{alias_of, first_name, range_of, reference_of};
+use crate::{heads, packages};
 
 const COLLECTION: &str = "tfwarden_collection";
 const OPERAND: &str = "tfwarden_operand";
@@ -48,10 +49,15 @@ pub(crate) fn global_names(modules: &[Ref<Module>]) -> HashSet<String> {
 /// Text to insert, by its offset in the source. At one offset, `)` sorts before `]`, as they nest.
 pub(crate) type Insertions = BTreeSet<(usize, String)>;
 
+pub(crate) struct Replacement {
+    pub(crate) span: Range<usize>,
+    pub(crate) text: String,
+}
+
 /// `insertions` are others to make as well.
 pub(crate) fn source_of(module: &Module, globals: &HashSet<String>, mut insertions: Insertions) -> String {
     let (source, parts) = (module.package.span.source.contents().as_str(), Parts::of(module));
-    let mut wrappers = Insertions::new();
+    let (mut wrappers, replacements) = (Insertions::new(), packages::full_paths(module));
     for expression in &parts.expressions {
         if let Expr::ArithExpr { lhs, rhs, .. } | Expr::BinExpr { lhs, rhs, .. } = expression {
             wrap(lhs, OPERAND, &mut wrappers);
@@ -70,7 +76,7 @@ pub(crate) fn source_of(module: &Module, globals: &HashSet<String>, mut insertio
         let mut operands = Operands { globals, found: Vec::new() };
         operands.add_of_negated(expr);
         let copies: Vec<_> =
-            operands.found.into_iter().map(|range| with_insertions(source, range, &wrappers)).collect();
+            operands.found.into_iter().map(|range| edited(source, range, &wrappers, &replacements)).collect();
         if !copies.is_empty() {
             // A span that ends in a string leaves out the closing quote.
             let end = span.end as usize + usize::from(source[span.end as usize..].starts_with(['"', '`']));
@@ -78,8 +84,12 @@ pub(crate) fn source_of(module: &Module, globals: &HashSet<String>, mut insertio
             insertions.insert((end, "])".to_owned()));
         }
     }
+    for rule in &module.policy {
+        let copy = |expression: &Expr| edited(source, range_of(expression), &wrappers, &replacements);
+        insertions.extend(heads::guards(rule, copy));
+    }
     // The line break lets an insertion stand at the very end.
-    with_insertions(&format!("{source}\n"), 0..source.len() + 1, &insertions)
+    edited(&format!("{source}\n"), 0..source.len() + 1, &insertions, &replacements)
 }
 
 fn wrap(expression: &Expr, function: &str, insertions: &mut Insertions) {
@@ -89,19 +99,22 @@ fn wrap(expression: &Expr, function: &str, insertions: &mut Insertions) {
     }
 }
 
-/// Makes the insertions that lie strictly inside the range.
-fn with_insertions(source: &str, range: Range<usize>, insertions: &Insertions) -> String {
+/// Makes the replacements inside the range, and the insertions that lie strictly inside it.
+fn edited(source: &str, range: Range<usize>, insertions: &Insertions, replacements: &[Replacement]) -> String {
+    let inside = insertions.range((range.start + 1, String::new())..(range.end, String::new()));
+    let mut edits: Vec<(Range<usize>, &str)> = inside.map(|(offset, text)| (*offset..*offset, text.as_str())).collect();
+    let first = replacements.partition_point(|replacement| replacement.span.start < range.start);
+    let inside = replacements[first..].iter().take_while(|replacement| replacement.span.end <= range.end);
+    edits.extend(inside.map(|replacement| (replacement.span.clone(), replacement.text.as_str())));
+    edits.sort_by_key(|(span, _)| (span.start, span.end));
+
     let (mut text, mut position) = (String::new(), range.start);
-    for (offset, inserted) in insertions.range((range.start + 1, String::new())..(range.end, String::new())) {
-        text += &source[position..*offset];
-        text += inserted;
-        position = *offset;
+    for (span, new) in edits {
+        text += &source[position..span.start];
+        text += new;
+        position = span.end;
     }
     text + &source[position..range.end]
-}
-
-fn range_of(expression: &Expr) -> Range<usize> {
-    expression.span().start as usize..expression.span().end as usize
 }
 
 /// What OPA evaluates before a `not`, and so outside it.

@@ -1,6 +1,9 @@
 //! Small questions about regorus's syntax tree.
 
-use regorus::unstable::{Expr, Import, Rule, RuleHead, Span};
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+use regorus::unstable::{Expr, Import, Lexer, Module, Rule, RuleHead, Span, Token, TokenKind};
 use regorus::utils::get_path_string;
 use shared::policy::Place;
 
@@ -34,6 +37,32 @@ pub(crate) fn path_of(reference: &Expr) -> String {
     get_path_string(reference, None).unwrap_or_else(|_| reference.span().text().to_owned())
 }
 
+pub(crate) fn range_of(expression: &Expr) -> Range<usize> {
+    expression.span().start as usize..expression.span().end as usize
+}
+
 pub(crate) fn place_of(span: &Span) -> Place {
     Place { file: span.source.file().clone(), line: span.line }
+}
+
+/// A name or a symbol. A string or a number has no text.
+pub(crate) struct Word<'a> {
+    pub(crate) start: usize,
+    pub(crate) text: &'a str,
+}
+
+/// For questions about every use of a name, where no form of statement may be overlooked.
+pub(crate) fn words_of(module: &Module) -> Option<Vec<Word<'_>>> {
+    let source = &module.package.span.source;
+    let (mut lexer, mut words) = (Lexer::new(source), Vec::new());
+    lexer.set_max_col(NonZeroU32::MAX);
+    loop {
+        let Token(kind, span) = lexer.next_token().ok()?;
+        let (start, end) = (span.start as usize, span.end as usize);
+        match kind {
+            TokenKind::Eof => return Some(words),
+            TokenKind::Ident | TokenKind::Symbol => words.push(Word { start, text: &source.contents()[start..end] }),
+            _ => words.push(Word { start, text: "" }),
+        }
+    }
 }

@@ -248,7 +248,7 @@ const SHARING_A_HELPER: &str = "names contains name if { name := input.resource_
     deny contains message if { some name in names; message := sprintf(\"first-%s\", [name]) }
     deny contains message if { message := \"never\"; count(names) == 0 }
     deny contains {\"msg\": \"third\"} if {not is_null(input.resource_changes)}
-    warn contains concat(\"-\", names) if { count(deny) == 2 }";
+    warn contains concat(\"-\", names) if { count(names) == 1 }";
 
 #[test]
 fn blocks_that_run_together_keep_their_own_lines() {
@@ -297,4 +297,80 @@ fn a_policy_reaches_any_section_of_the_plan_however_it_names_it() {
         let stack = review_all(&[("a.rego", &rules)], "", plan).remove(0);
         assert_eq!(said(&stack), ["high policy/a/deny (plan): seen"], "{test}");
     }
+}
+
+#[test]
+fn an_alias_of_the_input_counts_in_every_file_of_its_package() {
+    let reads = ("b.rego", "package main\ndeny contains \"seen\" if plan.resource_changes");
+    assert_eq!(said(&review(&[("a.rego", "package main\nimport input as plan"), reads], "")).len(), 1);
+}
+
+#[test]
+fn a_package_of_several_files_is_whole_however_it_is_read() {
+    let library = [
+        ("lib/a.rego", "package lib\nlimit := 100"),
+        (
+            "lib/b.rego",
+            "package lib\nqueues contains r if { some r in changes; strict }\nchanges := input.resource_changes\ndefault strict := true",
+        ),
+        (
+            "lib/c.rego",
+            "package lib.deep\nimport data.lib\nnames contains r.address if { some r in later }\nlater := lib.queues",
+        ),
+    ];
+    for (imports, members) in [
+        ("import data.lib", "lib.queues"),
+        ("import data.lib as shared", "shared.deep.names"),
+        ("import data.lib", "lib[\"queues\"]"),
+        ("import data.lib", "object.get(lib, [\"deep\", \"names\"], [])"),
+        ("import data.lib", "[key | some key, _ in lib; key in {\"queues\", \"tfwarden_all\"}]"),
+        ("import data.lib.queues", "queues"),
+        ("", "data.lib[_].names"),
+    ] {
+        let rules = format!(
+            "package main\n{imports}\ndeny contains message if {{ found := [x | some x in {members}]; message := sprintf(\"%d\", [count(found)]) }}"
+        );
+        let files = [&library[..], &[("main.rego", rules.as_str())]].concat();
+        assert_eq!(said(&review(&files, "")), ["high policy/main/deny (plan): 1"], "{members}");
+    }
+}
+
+#[test]
+fn a_variable_may_have_the_name_of_an_import() {
+    let rules = "package main\nimport data.lib\nof(lib) := lib.name\ndeny contains of({\"name\": \"local\"})";
+    let stack = review(&[("lib.rego", "package lib\nname := \"imported\""), ("main.rego", rules)], "");
+    assert_eq!(said(&stack), ["high policy/main/deny (plan): local"]);
+}
+
+#[test]
+fn an_undefined_head_for_one_item_keeps_the_others() {
+    let items = r#"items := [{"m": "a", "k": "a"}, {"k": "b"}, {"m": "z", "k": "z"}, {"m": "y"}, {}]"#;
+    for (rules, expected) in [
+        ("deny contains item.m if some item in items", 3),
+        ("deny contains items[_].m", 3),
+        ("deny contains {\"msg\": item.m} if { some item in items }\nwarn contains m if { false; m := 1 }", 3),
+        ("deny[sprintf(\"%s\", [item.m])] { item := items[_] }", 3),
+        ("by_key[item.k] := item.m if some item in items\ndeny contains m if some m in by_key", 2),
+        ("by_key[item.k] = item.m { item := items[_] }\ndeny[m] { m := by_key[_] }", 2),
+        ("kinds[item.k] := \"some\" if some item in items\ndeny contains key if some key, _ in kinds", 3),
+        ("deny contains {\n\"msg\": item.m, # a comment\n} if { some item in items }", 3),
+        (
+            "sums contains count(item.m) + 1 if some item in items\ndeny contains sprintf(\"%d\", [n]) if some n in sums",
+            1,
+        ),
+        ("at[i] := items[i].m if some i, _ in items\ndeny contains at[_]", 3),
+        ("has[item.k] if some item in items\ndeny contains key if some key, _ in has", 3),
+    ] {
+        assert_eq!(said(&review_of(&format!("{items}\n{rules}"))).len(), expected, "{rules}");
+    }
+}
+
+#[test]
+fn a_rule_whose_head_is_never_defined_is_empty() {
+    let stack = review_of(
+        "set contains item.missing if some item in input.resource_changes
+        object[item.missing] := 1 if some item in input.resource_changes
+        deny contains sprintf(\"%d %d\", [count(set), count(object)])",
+    );
+    assert_eq!(said(&stack), ["high policy/a/deny (plan): 0 0"]);
 }

@@ -49,7 +49,8 @@ impl Hooks {
     pub(crate) fn of(modules: &[Ref<Module>]) -> Self {
         let mut hooks = Self { by_module: vec![Insertions::new(); modules.len()], blocks: HashSet::new() };
         // Under `with`, a block may run on another input, and what it gives there is no result.
-        if modules.iter().any(|module| Parts::of(module).has_with) {
+        let parts: Vec<Parts<'_>> = modules.iter().map(|module| Parts::of(module)).collect();
+        if parts.iter().any(|parts| parts.has_with) {
             return hooks;
         }
         let mut rules: HashMap<(String, &str), Vec<_>> = HashMap::new();
@@ -61,6 +62,15 @@ impl Hooks {
                     rules.entry((path_of(&module.package.refr), name)).or_default().push((id, hooks_in(rule, id)));
                 }
             }
+        }
+        // Where one block runs inside another, a limit would be put down to the inner one.
+        let names = parts.iter().flat_map(|parts| &parts.expressions).filter_map(|expression| match expression {
+            Expr::Var { span, .. } | Expr::RefDot { field: (span, _), .. } => Some(span.text()),
+            _ => None,
+        });
+        let mentions = names.filter(|name| rules.keys().any(|(_, rule)| rule == name)).count();
+        if mentions > rules.values().map(Vec::len).sum() {
+            return hooks;
         }
         let whole_rules = rules.into_values().filter(|blocks| blocks.iter().all(|(_, calls)| calls.is_some()));
         for (id, calls) in whole_rules.flatten() {
