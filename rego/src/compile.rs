@@ -2,39 +2,19 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use regorus::unstable::{Module, Ref, Rule, RuleHead};
 use regorus::{Engine, PolicyLengthConfig};
 use shared::policy::{Definition, InnerPath, Place, PolicyError, PolicySettings};
 
+use crate::blocks::{Block, blocks, suffix_of};
 use crate::input::Sections;
-use crate::syntax::{first_name, path_of, place_of, reference_of};
 use crate::together::{HOOKS, Hooks};
 use crate::{Folder, builtins, calls, data, packages, rewrite};
-
-const KINDS: [&str; 3] = ["deny", "violation", "warn"];
 
 pub(crate) struct Program {
     pub(crate) engine: Engine,
     pub(crate) entries: Vec<Entry>,
     pub(crate) exceptions: Vec<Block>,
     pub(crate) sections: Sections,
-}
-
-/// One block of a rule. A rule is often spread over many blocks and files.
-pub(crate) struct Block {
-    pub(crate) id: BlockId,
-    pub(crate) module: Ref<Module>,
-    pub(crate) rule: Ref<Rule>,
-    pub(crate) namespace: String,
-    pub(crate) name: String,
-    pub(crate) place: Place,
-}
-
-/// The position of a block's module, and its own in that module.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct BlockId {
-    pub(crate) module: usize,
-    pub(crate) rule: usize,
 }
 
 pub(crate) struct Entry {
@@ -137,34 +117,6 @@ fn is_only_tests(path: &str, source: &str, folder: &Folder) -> bool {
     let mut alone = new_engine();
     let counts = |block: Block| suffix_of(&block.name).is_some() || block.name == "exception";
     add_policy(&mut alone, path, source, folder).is_ok() && !blocks(alone.get_modules()).into_iter().any(counts)
-}
-
-/// The modules' rules, without their functions.
-fn blocks(modules: &[Ref<Module>]) -> Vec<Block> {
-    let mut blocks = Vec::new();
-    for (module_position, module) in modules.iter().enumerate() {
-        for (rule_position, rule) in module.policy.iter().enumerate() {
-            if matches!(&**rule, Rule::Default { .. } | Rule::Spec { head: RuleHead::Func { .. }, .. }) {
-                continue;
-            }
-            let first = first_name(reference_of(rule));
-            blocks.push(Block {
-                id: BlockId { module: module_position, rule: rule_position },
-                module: module.clone(),
-                rule: rule.clone(),
-                namespace: path_of(&module.package.refr),
-                name: first.text().to_owned(),
-                place: place_of(first),
-            });
-        }
-    }
-    blocks
-}
-
-/// `None` unless conftest queries a rule of this name.
-pub(crate) fn suffix_of(name: &str) -> Option<&str> {
-    let (kind, suffix) = name.split_once('_').unwrap_or((name, ""));
-    (KINDS.contains(&kind) && !name.split('_').any(str::is_empty)).then_some(suffix)
 }
 
 fn does_not_compile(error: &anyhow::Error, folder: &Folder) -> PolicyError {

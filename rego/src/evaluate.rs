@@ -6,7 +6,8 @@ use regorus::unstable::{Expr, Rule, RuleHead};
 use regorus::{Engine, Value};
 use shared::policy::{Evaluation, Outcome, Place, Policies, PolicyError, PolicySettings, Said};
 
-use crate::compile::{Block, Entry, Program, compile, place_in};
+use crate::blocks::Block;
+use crate::compile::{Entry, Program, compile, place_in};
 use crate::{Folder, together};
 
 /// The review redacts every message whole, outside the worker's limits.

@@ -5,7 +5,7 @@
 
 use regorus::unstable::{Expr, Rule, RuleHead};
 
-use crate::rewrite::Insertions;
+use crate::edits::Insertions;
 use crate::syntax::range_of;
 
 /// `copy` gives an expression's text, as it is rewritten.

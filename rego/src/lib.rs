@@ -5,10 +5,12 @@
 //!
 //! Everything here is shared among tfwarden's own crates. It is not offered to other programs.
 
+mod blocks;
 mod builtins;
 mod calls;
 mod compile;
 mod data;
+mod edits;
 mod evaluate;
 mod folder;
 mod heads;

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regorus::unstable::{Module, Ref, Rule, RuleHead};
 
+use crate::edits::Replacement;
 use crate::heads;
-use crate::rewrite::Replacement;
 use crate::syntax::{Word, alias_of, first_name, path_of, reference_of, words_of};
 
 /// After `import data.lib`, regorus reads all of the package for `lib.limit`, but only the rule for `data.lib.limit`.

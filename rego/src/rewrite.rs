@@ -8,13 +8,14 @@
 //! | `value + 1`, `value & set`, of null | Undefined | An error |
 //! | `not f(missing)`, `not missing in list` | Undefined | True |
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use regorus::Value;
 use regorus::unstable::{BoolOp, Expr, Literal, Module, Ref};
 
 use crate::builtins::Builtin;
+use crate::edits::{Insertions, edited};
 use crate::parts::Parts;
 use crate::syntax::{alias_of, first_name, range_of, reference_of};
 use crate::{heads, packages};
@@ -44,14 +45,6 @@ pub(crate) fn global_names(modules: &[Ref<Module>]) -> HashSet<String> {
         names.extend(module.imports.iter().map(alias_of));
     }
     names
-}
-
-/// Text to insert, by its offset in the source. At one offset, `)` sorts before `]`, as they nest.
-pub(crate) type Insertions = BTreeSet<(usize, String)>;
-
-pub(crate) struct Replacement {
-    pub(crate) span: Range<usize>,
-    pub(crate) text: String,
 }
 
 /// `insertions` are others to make as well.
@@ -97,24 +90,6 @@ fn wrap(expression: &Expr, function: &str, insertions: &mut Insertions) {
         let range = range_of(expression);
         insertions.extend([(range.start, format!("{function}(")), (range.end, ")".to_owned())]);
     }
-}
-
-/// Makes the replacements inside the range, and the insertions that lie strictly inside it.
-fn edited(source: &str, range: Range<usize>, insertions: &Insertions, replacements: &[Replacement]) -> String {
-    let inside = insertions.range((range.start + 1, String::new())..(range.end, String::new()));
-    let mut edits: Vec<(Range<usize>, &str)> = inside.map(|(offset, text)| (*offset..*offset, text.as_str())).collect();
-    let first = replacements.partition_point(|replacement| replacement.span.start < range.start);
-    let inside = replacements[first..].iter().take_while(|replacement| replacement.span.end <= range.end);
-    edits.extend(inside.map(|replacement| (replacement.span.clone(), replacement.text.as_str())));
-    edits.sort_by_key(|(span, _)| (span.start, span.end));
-
-    let (mut text, mut position) = (String::new(), range.start);
-    for (span, new) in edits {
-        text += &source[position..span.start];
-        text += new;
-        position = span.end;
-    }
-    text + &source[position..range.end]
 }
 
 /// What OPA evaluates before a `not`, and so outside it.

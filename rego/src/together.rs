@@ -10,10 +10,10 @@ use regorus::unstable::{Expr, Module, Ref, Rule, RuleHead};
 use regorus::{Engine, Value};
 use shared::policy::Place;
 
+use crate::blocks::{Block, BlockId, suffix_of};
 use crate::builtins::Builtin;
-use crate::compile::{Block, BlockId, suffix_of};
+use crate::edits::Insertions;
 use crate::parts::Parts;
-use crate::rewrite::Insertions;
 use crate::syntax::{first_name, path_of, reference_of};
 
 const STARTS: &str = "tfwarden_starts";

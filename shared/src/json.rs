@@ -1,7 +1,6 @@
 //! What state and plan reading have in common.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
@@ -27,12 +26,6 @@ pub(crate) fn compact(value: &impl Serialize) -> Vec<u8> {
 #[expect(clippy::expect_used, reason = "only a map whose keys are not text could fail, and none is written")]
 pub(crate) fn indented(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("a value that JSON can hold")
-}
-
-/// Where a slice of `whole` stands in it.
-pub(crate) fn span_within(whole: &[u8], part: &[u8]) -> Range<usize> {
-    let start = part.as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.len()
 }
 
 /// Whether reading this would take a gigabyte or more, and many times its own size. Real plans spend 14 bytes or more

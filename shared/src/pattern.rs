@@ -8,6 +8,12 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use wildmatch::WildMatch;
 
+/// Where a slice of `whole` stands in it.
+pub(crate) fn span_within(whole: &[u8], part: &[u8]) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}
+
 /// A regular expression over ASCII classes, which compile many times faster than Unicode ones.
 pub(crate) struct Pattern(Regex);
 

@@ -7,7 +7,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use rayon::prelude::*;
 
 use super::identifiers;
-use crate::json::span_within;
+use crate::pattern::span_within;
 
 /// Shorter values occur by chance.
 pub(super) const MIN_LENGTH: usize = 8;

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{Reading, identifiers, names, words};
-use crate::json::span_within;
-use crate::pattern::pattern;
+use crate::pattern::{pattern, span_within};
 
 /// The parts of `text` to hide.
 pub(super) fn spans(text: &str, reading: Reading) -> Vec<Range<usize>> {

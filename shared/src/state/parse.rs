@@ -15,6 +15,7 @@ use super::pieces::{self, Pieces};
 use super::{Block, Instance, Lineage, Output, State};
 use crate::address::{self, Mode, Step};
 use crate::json;
+use crate::pattern::span_within;
 use crate::safe::ToText;
 use crate::{RedactionSettings, Text, catalogue, text};
 
@@ -157,7 +158,7 @@ fn index_in_pieces(text: &str, buffer: &[u8], piece_bytes: usize) -> Option<Stat
 }
 
 fn range_in(buffer: &[u8], json: &str) -> Range<usize> {
-    json::span_within(buffer, json.as_bytes())
+    span_within(buffer, json.as_bytes())
 }
 
 fn without_resources<Unread>(file: File<'_, Unread>, locate: impl Fn(&str) -> Range<usize>) -> State {

@@ -7,7 +7,7 @@ use memchr::memmem;
 use serde_json::value::RawValue;
 
 use super::file::{File, FileResource};
-use crate::json::span_within;
+use crate::pattern::span_within;
 
 const LIST_START: &str = "\n  \"resources\": [";
 const LIST_END: &str = "\n  ]";
